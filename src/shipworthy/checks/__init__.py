@@ -1,0 +1,1 @@
+"""What is measured on one reply. One module for each family."""

@@ -1,0 +1,78 @@
+"""Turns whatever a check does into a mark, by the same rules for every check."""
+
+import re
+import traceback
+from collections.abc import Awaitable
+from numbers import Real
+from typing import Any
+
+from shipworthy.checks.base import Check
+from shipworthy.checks.subject import Mismatch, Subject
+from shipworthy.core.errors import Unavailable
+from shipworthy.core.score import EPSILON, PASSED, Mark, Score
+from shipworthy.formats.paths import ABSENT, getter
+
+_is_code = re.compile(r"[a-z][a-z0-9_]{0,47}").fullmatch
+
+
+async def measure(check: Check, subject: Subject) -> Mark:
+    """Score one reply. Explanations are left in `subject.explanations`."""
+    answer: Any
+    try:
+        answer = check.score(subject if check.field is None else _narrow(subject, check.field))
+        if answer is not True and isinstance(answer, Awaitable):
+            answer = await answer
+    except Mismatch as error:
+        answer = Score(0.0, error.reason, str(error))
+    except Unavailable as error:
+        answer = Score(None, error.reason, str(error))
+    except (Exception, SystemExit):
+        answer = Score(None, "check_error", traceback.format_exc())
+    if answer is True and not check.negate:
+        return PASSED
+    return _mark(check, answer if isinstance(answer, Score) else _as_score(answer), subject)
+
+
+def _narrow(subject: Subject, field: str) -> Subject:
+    part = getter(field)(subject.json)
+    if part is ABSENT:
+        raise Mismatch("field_missing", f"The output has no `{field}`.")
+    return subject.narrowed(part)
+
+
+def _as_score(answer: Any) -> Score:
+    return (
+        Score(None, "invalid_score", "The check returned None.")
+        if answer is None
+        else Score(answer)
+    )
+
+
+def _mark(check: Check, score: Score, subject: Subject) -> Mark:
+    reason = score.reason
+    if not (isinstance(reason, str) and (not reason or _is_code(reason))):
+        subject.explanations.append(str(reason))  # free text may quote the reply
+        reason = ""
+    if score.explanation:
+        subject.explanations.append(str(score.explanation))
+    if score.value is None:
+        return Mark(None, reason or "unscored")
+    if (value := _share(score.value)) is None:
+        subject.explanations.append(f"A score is a bool or from 0 to 1, not {score.value!r}.")
+        return Mark(None, "invalid_score")
+    raw = float(score.raw) if isinstance(score.raw, Real) else None
+    if (cutoff := check.cutoff()) is not None:
+        raw = value if raw is None else raw
+        value = float(value >= cutoff - EPSILON)
+        reason = "" if value else reason or "below_threshold"
+    if check.negate:
+        value, reason = 1 - value, "negated" if value else ""
+    return Mark(value, reason or ("" if value else "failed"), raw)
+
+
+def _share(value: Any) -> float | None:
+    if hasattr(value, "item") and not hasattr(value, "__len__"):  # a NumPy scalar
+        value = value.item()
+    if isinstance(value, int | float) and -EPSILON <= value <= 1 + EPSILON:
+        return min(1.0, max(0.0, float(value)))
+    return None

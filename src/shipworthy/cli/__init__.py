@@ -1,0 +1,1 @@
+"""The `shipworthy` command: a thin front end over the workflows."""

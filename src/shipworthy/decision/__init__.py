@@ -1,0 +1,1 @@
+"""The verdict as a pure function: no I/O, no clock, no model call."""

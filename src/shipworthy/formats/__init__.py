@@ -1,0 +1,1 @@
+"""Readers of tables, message lists, traces and other tools' results."""

@@ -1,0 +1,37 @@
+"""Numbers as they arrive in text cells."""
+
+import math
+import re
+
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_GROUPED_BY_DOTS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+,\d+")
+
+
+def to_number(value: object) -> float:
+    """A finite number from a number or its text. `ValueError` says why not, quoting no text."""
+    if isinstance(value, str):
+        value = _with_decimal_point(value.strip())
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError("is not a number") from None
+    if not math.isfinite(number):
+        raise ValueError("is not a finite number")
+    return number
+
+
+def _with_decimal_point(text: str) -> str:
+    if "," not in text:
+        return text
+    decimal, grouped = _DECIMAL_COMMA.fullmatch(text), _GROUPED.fullmatch(text)
+    if decimal and grouped:
+        raise ValueError(
+            f"is ambiguous: the comma in {text} could mark decimals or thousands. "
+            f"Write {text.replace(',', '.')} or {text.replace(',', '')}"
+        )
+    if grouped:
+        return text.replace(",", "")
+    if decimal or _GROUPED_BY_DOTS.fullmatch(text):
+        return text.replace(".", "").replace(",", ".")
+    return text

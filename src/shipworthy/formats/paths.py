@@ -1,0 +1,106 @@
+"""Paths into nested data, and the `where` filters built on them."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from msgspec import Struct
+
+from shipworthy.core.case import Case
+from shipworthy.core.encoding import to_text
+from shipworthy.core.errors import FieldError
+from shipworthy.core.options import Where
+
+ABSENT: Any = object()
+
+
+@cache
+def getter(path: str) -> Callable[[Any], Any]:
+    """A reader of `name`, `a.b[0].c` or a JSONPath. It gives `ABSENT` where the path ends early.
+
+    A JSONPath (`$...`, or any path with a wildcard) that can match several values gives a list.
+    """
+    if path.startswith("$") or "*" in path or "[?" in path:
+        return _json_path(path)
+    steps = re.findall(r"[^.\[\]]+", path)
+
+    def get(data: Any) -> Any:
+        # A column may have a dot or a bracket in its own name.
+        if (whole := _step(data, path)) is not ABSENT:
+            return whole
+        for step in steps:
+            data = _step(data, step)
+        return data if steps else ABSENT
+
+    return get
+
+
+def root_of(path: str) -> str:
+    """The top-level name that a path starts from."""
+    return re.split(r"[.\[]", path.removeprefix("$."), maxsplit=1)[0]
+
+
+def matcher(where: Where) -> Callable[[Any], bool]:
+    """Whether a row or case meets every condition. Values compare as text, so 1 equals "1"."""
+    conditions = [_condition(path, wanted) for path, wanted in where.items()]
+    if len(conditions) == 1:
+        return conditions[0]
+    return lambda data: all(condition(data) for condition in conditions)
+
+
+def labels(value: Any) -> list[str]:
+    """The texts that a value goes by in `where` and `by`: one for each item of a list."""
+    if value is ABSENT or value is None:
+        return []
+    if isinstance(value, list | tuple):
+        return [label for item in value for label in labels(item)]
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = to_text(value).strip()
+    return [text.lower() if text.lower() in ("true", "false") else text] if text else []
+
+
+def _condition(path: str, wanted: Any) -> Callable[[Any], bool]:
+    if isinstance(wanted, dict):
+        if list(wanted) != ["not"]:
+            raise FieldError("where", f"`{path}` takes a value, a list, or `{{not: value}}`")
+        opposite = _condition(path, wanted["not"])
+        return lambda data: not opposite(data)
+    get, accepted = getter(path), frozenset(labels(wanted))
+    if not accepted:
+        return lambda data: not labels(get(data))
+    return lambda data: not accepted.isdisjoint(labels(get(data)))
+
+
+def _step(data: Any, step: str) -> Any:
+    if isinstance(data, dict | Case):
+        return data.get(step, ABSENT)
+    if isinstance(data, list | tuple):
+        try:
+            return data[int(step)]
+        except (ValueError, IndexError):
+            return ABSENT
+    if isinstance(data, Struct) and step in data.__struct_fields__:
+        return getattr(data, step)
+    return ABSENT
+
+
+def _json_path(path: str) -> Callable[[Any], Any]:
+    import jsonpath
+
+    try:
+        compiled = jsonpath.compile(path)
+    except jsonpath.JSONPathError as error:
+        raise FieldError("", f"`{path}` is not a valid path: {error.message}") from None
+    single = isinstance(compiled, jsonpath.JSONPath) and compiled.singular_query()
+
+    def get(data: Any) -> Any:
+        if isinstance(data, dict) and path in data:
+            return data[path]
+        if not isinstance(data, dict | list | Case):
+            return ABSENT
+        found = compiled.findall(data.scope() if isinstance(data, Case) else data)
+        return found if not single else found[0] if found else ABSENT
+
+    return get

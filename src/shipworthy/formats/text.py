@@ -1,0 +1,26 @@
+"""Text files: UTF-8, with or without a byte-order mark."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from shipworthy.core.errors import InputError, Problem
+
+
+@contextmanager
+def open_text(path: Path, label: str, newline: str | None = None) -> Iterator[TextIO]:
+    """Open a file that messages call `label`."""
+    try:
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            yield file
+    except UnicodeDecodeError:
+        message = 'is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8")'
+        raise InputError(Problem(message, label)) from None
+    except OSError as error:
+        raise InputError(Problem(f"cannot be read: {error.strerror}", label)) from None
+
+
+def read_text(path: Path, label: str) -> str:
+    with open_text(path, label) as file:
+        return file.read()

@@ -1,0 +1,1 @@
+"""Git, CI hosts and signatures."""

@@ -1,0 +1,1 @@
+"""Renderers. Only `report.private` may read transcripts."""

@@ -1,0 +1,1 @@
+"""Plans a run, gathers replies and scores them."""

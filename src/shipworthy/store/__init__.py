@@ -1,0 +1,1 @@
+"""Content-free storage: runs and the ledger."""

@@ -1,0 +1,1 @@
+"""Ways of reaching an application. A judge is a target too."""

@@ -1,0 +1,49 @@
+"""What every way of reaching an application has in common."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+from msgspec.structs import asdict
+
+from shipworthy.core.options import Options, doc
+from shipworthy.core.reply import Reply, Request
+from shipworthy.formats.folder import Folder
+
+if TYPE_CHECKING:
+    from shipworthy.targets.session import Session
+
+
+class Target(Options, kw_only=True):
+    """A target's fields are its contract options; the one named by `key` selects the class."""
+
+    key: ClassVar[str]
+    provider: ClassVar[bool] = False
+    """A provider's time-out is missing evidence. An application's is a failure."""
+
+    tool_error: Annotated[
+        str | None, doc("A regular expression that marks a tool result as failed.")
+    ] = None
+
+    def prepare(self, folder: Folder) -> None:
+        """Validate and compile the options, raising `FieldError`. Contact nothing."""
+
+    def identity(self) -> object:
+        """The settings that shape replies, without secrets. It is hashed, never stored."""
+        return asdict(self)
+
+    def secrets(self) -> list[str]:
+        """Texts that must reach no stored file, even when a server echoes them."""
+        return []
+
+    @asynccontextmanager
+    async def opened(self, session: "Session") -> AsyncIterator[None]:
+        """Hold what calls need: imports, connections, a started server. Raises `Unavailable`."""
+        yield
+
+    async def call(self, request: Request) -> Reply:
+        """Make one attempt, raising `ApplicationError` or `Unavailable`.
+
+        The session adds the time-out, retries, latency and price.
+        """
+        raise NotImplementedError

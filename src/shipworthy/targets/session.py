@@ -1,0 +1,221 @@
+"""The calls of one run: opens targets, and adds time-outs, retries, caps, prices and the cache."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import Any, Protocol, Self, TypeVar
+
+from shipworthy.core.encoding import digest
+from shipworthy.core.errors import ApplicationError, Unavailable
+from shipworthy.core.reply import Reply, Request
+from shipworthy.core.spend import Limits, Spend
+from shipworthy.formats.replies import tidy
+from shipworthy.llm.prices import Prices
+from shipworthy.targets.base import Target
+
+T = TypeVar("T")
+
+ATTEMPTS = 8
+"""The most tries of one call, while other calls to the same target are getting through."""
+ATTEMPTS_WHEN_DOWN = 4
+LONGEST_WAIT = 120.0
+FAILURES_BEFORE_GIVING_UP = 10
+"""Calls in a row that a target may leave unanswered before the run stops asking it."""
+
+
+class Cache(Protocol):
+    def get(self, key: str) -> Any: ...
+    def put(self, key: str, output: Any) -> None: ...
+
+
+class _Line:
+    """What the session knows about one target."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.identity = digest(target.identity())
+        self.opening = asyncio.Lock()
+        self.is_open = False
+        self.dead: Unavailable | None = None
+        self.quiet_until = 0.0
+        self.answers = 0
+        self.failures_in_a_row = 0
+
+
+class Session:
+    def __init__(
+        self,
+        *,
+        timeout: float = 120,
+        limits: Limits | None = None,
+        prices: Prices | None = None,
+        cache: Cache | None = None,
+        spent: tuple[Spend, Spend] | None = None,
+    ) -> None:
+        self.timeout = timeout
+        self.prices = prices or Prices({})
+        self.application, self.evaluation = spent or (Spend(), Spend())
+        self.advice: Counter[str] = Counter()
+        """Public sentences about what went wrong, with how often."""
+        self._limits = limits or Limits()
+        self._cache = cache
+        self._started = time.monotonic()
+        self._lines: dict[int, _Line] = {}
+        self._opened = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._opened.aclose()
+
+    async def serve(self, target: Target, request: Request) -> Reply:
+        """Call the application. Its replies are never cached."""
+        return await self._call(self._line(target), request, self.application)
+
+    async def consult(self, target: Target, request: Request) -> Reply:
+        """Call a target on a check's behalf. Its failures are never the application's."""
+        try:
+            return await self._call(self._line(target), request, self.evaluation)
+        except ApplicationError as error:
+            raise Unavailable(str(error), reason=f"grader_{error.reason}") from None
+
+    async def ask(
+        self, judge: Target, request: Request, read: Callable[[Any], T], repeat: int
+    ) -> T:
+        """Consult a judge and `read` its output, which is cached only if `read` accepts it."""
+        if self._cache is None:
+            return read((await self.consult(judge, request)).output)
+        asked = (request.input, request.context, request.schema)
+        key = digest((self._line(judge).identity, asked, repeat))
+        if (output := self._cache.get(key)) is not None:
+            self.evaluation.cached += 1
+            return read(output)
+        output = (await self.consult(judge, request)).output
+        verdict = read(output)
+        self._cache.put(key, output)
+        return verdict
+
+    def _line(self, target: Target) -> _Line:
+        if id(target) not in self._lines:
+            self._lines[id(target)] = _Line(target)
+        return self._lines[id(target)]
+
+    async def _call(self, line: _Line, request: Request, spend: Spend) -> Reply:
+        try:
+            reply = await self._with_retries(line, request, spend)
+        except Unavailable as error:
+            if error.advice:
+                self.advice[error.advice] += 1
+            raise
+        if reply.cost_usd is None and reply.usage:
+            reply.cost_usd = self.prices.cost(reply.usage)
+        spend.add(reply)
+        return reply
+
+    async def _with_retries(self, line: _Line, request: Request, spend: Spend) -> Reply:
+        answers_before = line.answers
+        for attempt in range(1, ATTEMPTS + 1):
+            await self._admit(line, spend)
+            try:
+                reply = await self._attempt(line, request, spend)
+            except Unavailable as error:
+                hopeless = attempt >= (
+                    ATTEMPTS if line.answers > answers_before else ATTEMPTS_WHEN_DOWN
+                )
+                if not error.retry or hopeless or (error.retry_after or 0) > LONGEST_WAIT:
+                    _note_failure(line, error)
+                    raise
+                await self._back_off(line, error, attempt, spend)
+            except ApplicationError as error:
+                if spend is self.evaluation:
+                    _note_failure(line, Unavailable(str(error), reason=error.reason))
+                raise
+            else:
+                line.answers += 1
+                line.failures_in_a_row = 0
+                return reply
+        raise AssertionError("the last attempt returns or raises")
+
+    async def _admit(self, line: _Line, spend: Spend) -> None:
+        if not line.is_open:
+            await self._open(line)
+        while (pause := line.quiet_until - time.monotonic()) > 0 and not line.dead:
+            spend.waited_s += pause
+            await asyncio.sleep(min(pause, self._time_left()))
+            self._check_limits()
+        if line.dead:
+            raise Unavailable(str(line.dead), reason=line.dead.reason, advice=line.dead.advice)
+        self._check_limits()
+
+    async def _open(self, line: _Line) -> None:
+        async with line.opening:
+            if not line.is_open and not line.dead:
+                try:
+                    await self._opened.enter_async_context(line.target.opened(self))
+                    line.is_open = True
+                except Unavailable as error:
+                    line.dead = error
+
+    async def _attempt(self, line: _Line, request: Request, spend: Spend) -> Reply:
+        spend.calls += 1
+        allowed, started = min(self.timeout, self._time_left()), time.perf_counter()
+        try:
+            async with asyncio.timeout(allowed):
+                reply = await line.target.call(request)
+            elapsed = time.perf_counter() - started
+            if elapsed > self.timeout:  # it blocked the event loop, so nothing could stop it
+                raise TimeoutError
+        except TimeoutError:
+            if allowed < self.timeout:
+                raise _capped("time") from None
+            message = f"No answer within the {self.timeout:g} s `timeout`."
+            if line.target.provider:
+                raise Unavailable(reason="timeout", advice=message) from None
+            raise ApplicationError(message, reason="timeout") from None
+        if reply.latency_ms is None:
+            reply.latency_ms = elapsed * 1000
+        return tidy(reply, line.target.tool_error)
+
+    async def _back_off(self, line: _Line, error: Unavailable, attempt: int, spend: Spend) -> None:
+        spend.retries += 1
+        if error.retry_after is not None:  # the limit is the server's, so every worker waits
+            line.quiet_until = max(line.quiet_until, time.monotonic() + error.retry_after)
+            return
+        pause = min(0.25 * 2**attempt, 8) * random.uniform(0.5, 1)
+        spend.waited_s += pause
+        await asyncio.sleep(min(pause, self._time_left()))
+
+    def _time_left(self) -> float:
+        if self._limits.time is None:
+            return float("inf")
+        return max(0.0, self._started + self._limits.time - time.monotonic())
+
+    def _check_limits(self) -> None:
+        limits, both = self._limits, (self.application, self.evaluation)
+        if limits.calls is not None and sum(spend.calls for spend in both) >= limits.calls:
+            raise _capped("calls")
+        if limits.usd is not None:
+            if any(spend.unpriced for spend in both):
+                advice = "`limits.usd` cannot be kept: a model has no price. Add it to `prices`."
+                raise Unavailable(reason="unknown_price", advice=advice)
+            if sum(spend.usd for spend in both) >= limits.usd:
+                raise _capped("usd")
+        if self._time_left() <= 0:
+            raise _capped("time")
+
+
+def _note_failure(line: _Line, error: Unavailable) -> None:
+    # An application may decline some cases and serve the rest; an outage is worth giving up on.
+    if error.retry or error.reason == "timeout":
+        line.failures_in_a_row += 1
+    if error.permanent or line.failures_in_a_row >= FAILURES_BEFORE_GIVING_UP:
+        line.dead = error
+
+
+def _capped(limit: str) -> Unavailable:
+    advice = f"The run reached `limits.{limit}`. Raise it, then continue with --resume."
+    return Unavailable(reason=f"{limit}_cap", advice=advice)

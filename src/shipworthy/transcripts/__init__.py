@@ -1,0 +1,1 @@
+"""Private storage: prompts, answers, explanations and whatever the application prints."""
