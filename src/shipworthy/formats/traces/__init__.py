@@ -1,0 +1,1 @@
+"""Readers of OpenTelemetry and OpenInference traces."""
