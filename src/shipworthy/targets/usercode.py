@@ -48,16 +48,21 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
     """Await an async function, or run a sync one on this task's own thread."""
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
+    result = await on_thread(lambda: function(*args, **kwargs))
+    return await result if inspect.isawaitable(result) else result
+
+
+async def on_thread(job: Callable[[], Any]) -> Any:
     thread = _thread.get() or _Thread()
     _thread.set(thread)
     try:
-        result, error = await thread.submit(lambda: function(*args, **kwargs))
+        result, error = await thread.submit(job)
     except asyncio.CancelledError:
         _thread.set(None)  # it may never come back
         raise
     if error:
         raise error
-    return await result if inspect.isawaitable(result) else result
+    return result
 
 
 class _Thread:

@@ -1,0 +1,67 @@
+"""`fields`: gives a row's columns the names that Shipworthy knows."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from shipworthy.core.case import Case
+from shipworthy.core.errors import FieldError
+from shipworthy.core.reply import Reply
+from shipworthy.formats.paths import ABSENT, getter
+from shipworthy.formats.templates import is_templated, template
+
+Row: TypeAlias = dict[str, Any]
+
+_MEANINGFUL = frozenset(Case.__struct_fields__ + Reply.__struct_fields__)
+
+
+def mapper(fields: Mapping[str, Any], found: set[str] | None = None) -> Callable[[Row], Row]:
+    """A function that returns a row with `fields` applied, noting in `found` which had a value.
+
+    A mapped column loses its default meaning; one that had none stays, as metadata.
+    """
+    readers = [
+        (name, "." in name, template(origin) if _is_computed(origin) else getter(origin))
+        for name, origin in fields.items()
+    ]
+    origins = {origin for origin in fields.values() if isinstance(origin, str)}
+    dropped = (origins | set(fields)) & _MEANINGFUL
+    seen = set() if found is None else found
+
+    def apply(row: Row) -> Row:
+        mapped = row.copy()
+        for column in dropped:
+            mapped.pop(column, None)
+        for name, nested, read in readers:
+            try:
+                value = read(row)
+            except FieldError as error:
+                raise FieldError(f"fields.{name}", error.message) from None
+            if value is not ABSENT:
+                seen.add(name)
+                if nested:
+                    put(mapped, name, value)
+                else:
+                    mapped[name] = value
+        return mapped
+
+    return apply
+
+
+def put(row: Row, path: str, value: Any) -> None:
+    """Set `a.b.c`, copying the mappings on the way, which other rows may share."""
+    *parents, last = path.split(".")
+    for parent in parents:
+        inner = row.get(parent)
+        row[parent] = dict(inner) if isinstance(inner, dict) else {}
+        row = row[parent]
+    row[last] = value
+
+
+def spelling(header: str) -> str:
+    """A header without the differences that people do not notice: case, spaces and `-our`."""
+    return re.sub(r"[\s_-]+", "_", header.strip().lower()).replace("behaviour", "behavior")
+
+
+def _is_computed(origin: Any) -> bool:
+    return not isinstance(origin, str) or is_templated(origin)

@@ -1,0 +1,139 @@
+"""A source of rows (cases, recorded replies, labels): files, a filter and a mapping."""
+
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from shipworthy.core.errors import FieldError, InputError, Problem, did_you_mean
+from shipworthy.core.options import Names, Options, Where, doc, listed
+from shipworthy.formats.folder import Folder
+from shipworthy.formats.mapping import Row, mapper, put, spelling
+from shipworthy.formats.paths import matcher, root_of
+from shipworthy.formats.records import Format, read_records
+from shipworthy.formats.templates import is_templated, names_in
+
+Fields = Annotated[
+    dict[str, Any] | None, doc("Field to column, path or template: `{input: Question}`.")
+]
+RowFilter = Annotated[Where | None, doc("The rows to read. Default: all.")]
+FileFormat = Annotated[Format | None, doc("Needed only where a file is not recognisable.")]
+
+
+class Source(Options, kw_only=True):
+    """Rows from one or more files."""
+
+    path: Annotated[Names, doc("A file or a glob, or several.")]
+    name: Annotated[str | None, doc("The cases' `source`. Default: the file's stem.")] = None
+    where: RowFilter = None
+    fields: Fields = None
+    format: FileFormat = None
+
+
+class File(NamedTuple):
+    label: str
+    name: str
+    rows: Iterator[tuple[int | str, Row]]
+    """Each with its line or row, filtered and mapped."""
+
+
+def read_source(source: Source, folder: Folder, known: Collection[str]) -> Iterator[File]:
+    """The source's files. Headers that loosely spell a `known` field get its exact name.
+
+    Raises `FieldError` for a fault in the options and `InputError` for one in a file.
+    """
+    reader = _Reader(source, known)
+    paths = [path for pattern in listed(source.path) for path in folder.files(pattern, "path")]
+    for path in dict.fromkeys(paths):
+        label = folder.label(path)
+        yield File(label, source.name or path.stem, reader.rows(path, label))
+    reader.finish()
+
+
+class _Reader:
+    def __init__(self, source: Source, known: Collection[str]) -> None:
+        self.source, self.known = source, known
+        self.fields, where = source.fields or {}, source.where or {}
+        self.found: set[str] = set()
+        self.map = mapper(self.fields, self.found) if self.fields else None
+        # A condition names a column of the file, or else a field that `fields` makes.
+        made = {root_of(name) for name in self.fields}
+        early = {path: value for path, value in where.items() if root_of(path) not in made}
+        late = {path: value for path, value in where.items() if path not in early}
+        self.before, self.after = (matcher(part) if part else None for part in (early, late))
+        self.filtered = list(early)
+        paths = [o for o in self.fields.values() if isinstance(o, str) and not is_templated(o)]
+        self.asked = {*early, *paths, *map(root_of, [*early, *paths]), *names_in(self.fields)}
+        self.renamers: dict[tuple[str, ...], Callable[[Row], Row] | None] = {}
+        self.kept = 0
+        self.columns_of_results: set[str] = set()
+
+    def rows(self, path: Path, label: str) -> Iterator[tuple[int | str, Row]]:
+        before, after, apply, renamers = self.before, self.after, self.map, self.renamers
+        place: int | str = ""
+        try:
+            for place, row in read_records(path, label, self.source.format):
+                headers = tuple(row)
+                if headers not in renamers:
+                    renamers[headers] = self.renamer(headers)
+                if rename := renamers[headers]:
+                    row = rename(row)
+                if before and not before(row):
+                    continue
+                if apply:
+                    row = apply(row)
+                if after and not after(row):
+                    continue
+                if "column" in row and "provider" in row:
+                    self.columns_of_results.add(str(row["column"]))
+                    self.require_one_column()
+                self.kept += 1
+                yield place, row
+        except FieldError as error:
+            raise InputError(Problem(str(error), label, place)) from None
+        if place == "":
+            raise InputError(Problem("has no rows. Add some, or stop naming the file", label))
+
+    def renamer(self, headers: tuple[str, ...]) -> Callable[[Row], Row] | None:
+        wanted = {spelling(name): name for name in (*self.known, *self.asked)}
+        names: dict[str, str] = {}
+        for header in headers:
+            name = wanted.get(spelling(header), header)
+            if header not in self.asked and name not in headers:
+                if name in names.values():
+                    raise FieldError(name, "two columns have this name. Rename one")
+                names[header] = name
+        nested = [h for h in headers if "." in h and spelling(h.split(".")[0]) in self.known]
+        if not names and not nested:
+            return None
+
+        def rename(row: Row) -> Row:
+            renamed = {names.get(header, header): value for header, value in row.items()}
+            for header in nested:
+                if (value := renamed.pop(header, "")) != "":
+                    root, _, rest = header.partition(".")
+                    put(renamed, f"{spelling(root)}.{rest}", value)
+            return renamed
+
+        return rename
+
+    def require_one_column(self) -> None:
+        if len(self.columns_of_results) > 1:
+            names = " and ".join(f"`{name}`" for name in sorted(self.columns_of_results))
+            raise FieldError(
+                "",
+                f"holds results of several prompts or providers, such as {names}. "
+                "Choose one with `where: {column: ...}`",
+            )
+
+    def finish(self) -> None:
+        headers = {header for headers in self.renamers for header in headers}
+        spelled = set(map(spelling, headers))
+        for path in self.filtered:
+            if spelled.isdisjoint([spelling(path), spelling(root_of(path))]):
+                raise FieldError("where", f"no row has `{path}`. {did_you_mean(path, headers)}")
+        if not self.kept:
+            raise FieldError("where", "matches no row. Check the spelling of its values")
+        for name, origin in self.fields.items():
+            if name not in self.found:
+                hint = did_you_mean(origin, headers)
+                raise FieldError(f"fields.{name}", f"no row has `{origin}`. {hint}")
