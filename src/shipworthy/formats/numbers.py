@@ -35,3 +35,25 @@ def _with_decimal_point(text: str) -> str:
     if decimal or _GROUPED_BY_DOTS.fullmatch(text):
         return text.replace(".", "").replace(",", ".")
     return text
+
+
+def to_amount(value: object) -> float | None:
+    """A measurement, such as a cost or a time. Nothing, or a blank cell, is None."""
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    if isinstance(value, bool):
+        raise ValueError("is not a number")
+    if (number := to_number(value)) < 0:
+        raise ValueError("is negative")
+    return number
+
+
+def to_count(value: object) -> int | None:
+    """A whole amount. Having no decimals, it can be written `1,234`."""
+    if isinstance(value, str) and _GROUPED.fullmatch(value.strip()):
+        value = value.replace(",", "")
+    if (number := to_amount(value)) is None:
+        return None
+    if not number.is_integer():
+        raise ValueError("is not a whole number")
+    return int(number)

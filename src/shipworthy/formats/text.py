@@ -9,16 +9,21 @@ from shipworthy.core.errors import InputError, Problem
 
 
 @contextmanager
-def open_text(path: Path, label: str, newline: str | None = None) -> Iterator[TextIO]:
-    """Open a file that messages call `label`."""
+def reading(label: str) -> Iterator[None]:
+    """Turn a failure to read or decode the file that messages call `label` into bad input."""
     try:
-        with path.open(encoding="utf-8-sig", newline=newline) as file:
-            yield file
+        yield
     except UnicodeDecodeError:
         message = 'is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8")'
         raise InputError(Problem(message, label)) from None
     except OSError as error:
         raise InputError(Problem(f"cannot be read: {error.strerror}", label)) from None
+
+
+@contextmanager
+def open_text(path: Path, label: str, newline: str | None = None) -> Iterator[TextIO]:
+    with reading(label), path.open(encoding="utf-8-sig", newline=newline) as file:
+        yield file
 
 
 def read_text(path: Path, label: str) -> str:

@@ -1,0 +1,82 @@
+"""Named rows from a grid of text cells, as people lay one out in a spreadsheet."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+from shipworthy.core.errors import InputError, Problem
+
+Record: TypeAlias = tuple[int | str, list[str]]
+"""A place in the file, and the cells there."""
+
+HEAD = 50
+"""How many records are looked at to learn a table's layout."""
+
+is_field_name = re.compile(r"[a-z_][a-z0-9_.]*").fullmatch
+
+
+def named_rows(records: Iterable[Record], label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
+    """The rows under the header. An unnamed column that holds something is called `column N`."""
+    records = (record for record in records if any(map(str.strip, record[1])))
+    head = list(islice(records, HEAD))
+    if not head:
+        return
+    start = _header_index([cells for _, cells in head])
+    header = head[start][1]
+    names = _names(head[start], label)
+    width = len(names)
+    unnamed = [name for name, cell in zip(names, header, strict=False) if not cell.strip()]
+    for place, cells in chain(head[start + 1 :], records):
+        if len(cells) != width and (len(cells) < width or any(map(str.strip, cells[width:]))):
+            raise InputError(Problem(_ragged(cells, width), label, place))
+        if cells == header and width > 1:
+            continue  # files that were joined repeat their header
+        row = dict(zip(names, cells, strict=False))
+        for name in unnamed:
+            if not row[name].strip():
+                del row[name]
+        yield place, row
+
+
+def _header_index(head: list[list[str]]) -> int:
+    """Skip a title and notes: rows of one cell, or of few beside those of the table."""
+    filled = [[index for index, cell in enumerate(cells) if cell.strip()] for cells in head]
+    columns = sorted({index for row in filled for index in row})
+    for index, row in enumerate(filled):
+        few = len(row) == 1 or len(row) * 2 < len(columns)
+        beside_index_column = row == columns[1:]
+        if not few or beside_index_column or is_field_name(head[index][row[0]].strip()):
+            return index
+    return 0
+
+
+def _names(header: Record, label: str) -> list[str]:
+    place, cells = header
+    if any("\0" in cell for cell in cells):
+        raise InputError(Problem("is not UTF-8 text. Save it as UTF-8", label))
+    names = [cell.strip() for cell in cells]
+    while not names[-1]:
+        names.pop()
+    first: dict[str, int] = {}
+    for number, name in enumerate(names, 1):
+        name = name or f"column {number}"
+        if first.setdefault(name, number) != number:
+            # Without a header this row is data, so only what looks like a name is quoted.
+            shown = f", `{name}`" if name.isidentifier() and len(name) < 40 else ""
+            message = f"columns {first[name]} and {number} have the same name{shown}. Rename one"
+            raise InputError(Problem(message, label, place))
+    return list(first)
+
+
+def _ragged(cells: list[str], width: int) -> str:
+    if len(cells) < width:
+        return (
+            f"has {len(cells)} of the header's {width} cells. "
+            "Add the missing separators, or put a cell with line breaks in double quotes"
+        )
+    last = max(number for number, cell in enumerate(cells, 1) if cell.strip())
+    return (
+        f"has a value in column {last}, but the header names only {width}. "
+        "Name that column, or put a cell that holds the separator in double quotes"
+    )

@@ -1,0 +1,72 @@
+"""JSON as programs really write it, and any value as plain JSON data."""
+
+from typing import Any
+
+import jiter
+
+from shipworthy.core.encoding import to_json, well_formed
+
+MAX_DEPTH = 200
+"""How deep lists and objects may nest. It is the parser's own limit."""
+
+TOO_DEEP = f"is nested over {MAX_DEPTH} levels deep"
+
+
+class JsonError(ValueError):
+    """Why data is not JSON. The message quotes none of it."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def parse_json(text: str) -> Any:
+    """JSON, with None for Python's `NaN` and `Infinity`, and U+FFFD for lone surrogates."""
+    try:
+        return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+    except ValueError:
+        return plain(_parse_leniently(text))
+
+
+def plain(value: object) -> Any:
+    """A copy made of dicts, lists, numbers and well-formed text. It raises `JsonError`."""
+    try:
+        return jiter.from_json(to_json(value))
+    except (RecursionError, ValueError) as error:
+        deep = isinstance(error, RecursionError) or str(error).startswith("recursion limit")
+        raise JsonError(TOO_DEEP if deep else "cannot be written as JSON") from None
+    except TypeError:
+        raise JsonError("cannot be written as JSON") from None
+
+
+def plain_text(text: str) -> str:
+    """The text with U+FFFD for lone surrogates."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return str(well_formed(text))
+    return text
+
+
+def _parse_leniently(text: str) -> Any:
+    import json
+
+    try:
+        return json.loads(text, object_pairs_hook=_unique)
+    except json.JSONDecodeError as error:
+        problem = error.msg.removesuffix(" at").lower()
+        message = f"is not valid JSON: {problem} at column {error.colno}"
+        raise JsonError(message, error.lineno) from None
+    except RecursionError:
+        raise JsonError(TOO_DEEP) from None
+    except JsonError:
+        raise
+    except ValueError:
+        raise JsonError("holds a number with too many digits. Put it in quotes") from None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise JsonError("has the same key twice in one object. Keep one")
+    return found
