@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from shipworthy.core.encoding import digest
 from shipworthy.core.options import (
@@ -42,7 +42,9 @@ class TrustRule(Options, kw_only=True):
     required: Annotated[bool, doc("Without a current calibration, gates are `untrusted`.")] = True
     min_kappa: Annotated[float, doc("The least agreement with the labels.", ge=-1, le=1)] = 0.6
     max_age: Annotated[Duration, doc("How long labels count.")] = Duration(30 * 86400)
-    labelled_by: Annotated[list[Labeller], doc("Whose labels count.")] = ["people"]
+    labelled_by: Annotated[list[Labeller], doc("Whose labels count.")] = field(
+        default_factory=lambda: ["people"]
+    )
 
 
 class PassAll(Options, kw_only=True):
