@@ -1,5 +1,6 @@
 """Turns whatever a check does into a mark, by the same rules for every check."""
 
+import math
 import re
 import traceback
 from collections.abc import Awaitable
@@ -60,7 +61,7 @@ def _mark(check: Check, score: Score, subject: Subject) -> Mark:
     if (value := _share(score.value)) is None:
         subject.explanations.append(f"A score is a bool or from 0 to 1, not {score.value!r}.")
         return Mark(None, "invalid_score")
-    raw = float(score.raw) if isinstance(score.raw, Real) else None
+    raw = float(score.raw) if isinstance(score.raw, Real) and math.isfinite(score.raw) else None
     if (cutoff := check.cutoff()) is not None:
         raw = value if raw is None else raw
         value = float(value >= cutoff - EPSILON)

@@ -38,4 +38,5 @@ def _classes() -> Iterator[type[Check]]:
 @cache
 def _families() -> list[str]:
     names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-    return sorted(names, key=lambda name: name not in ("structure", "text"))  # the commonest first
+    commonest = ["structure", "text", "rules", "external"]
+    return [*commonest, *(name for name in names if name not in commonest)]

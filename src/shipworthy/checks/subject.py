@@ -1,5 +1,8 @@
 """What a check looks at: one reply to one case."""
 
+import math
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import jiter
@@ -36,6 +39,7 @@ class Subject:
         """The same subject with one part of the parsed output in the output's place."""
         narrow = Subject(self.case, self.reply, self.session, self.repeat)
         narrow._output = narrow._json = part
+        narrow.explanations = self.explanations
         return narrow
 
     @property
@@ -92,7 +96,8 @@ class Subject:
 
 def _parse(output: Any) -> Any:
     if not isinstance(output, str):
-        return to_plain(output)
+        plain = to_plain(output)
+        return plain if _is_finite(plain) else Mismatch("invalid_json", "It holds NaN or infinity.")
     try:
         return jiter.from_json(output.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
@@ -102,5 +107,21 @@ def _parse(output: Any) -> Any:
         return Mismatch("duplicate_key" if "duplicate key" in message else "invalid_json", message)
 
 
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
 def _unobserved(part: str) -> Unavailable:
     return Unavailable(f"The target did not report `{part}`.", reason=f"no_{part}")
+
+
+NAMES: dict[str, Callable[[Subject], Any]] = {
+    **{name: attrgetter(f"case.{name}") for name in ("input", "expected", "context")},
+    **{
+        name: attrgetter(name)
+        for name in ("output", "json", "case", "tool_calls", "retrieved", "retrieved_ids", "state")
+    },
+}
+"""What a rule or a custom check can ask for by name."""

@@ -1,0 +1,55 @@
+"""A check written as one expression."""
+
+from typing import Annotated
+
+from shipworthy.checks.base import Answer, Check, Setting
+from shipworthy.checks.expected import is_blank
+from shipworthy.checks.subject import Subject
+from shipworthy.core.case import Case
+from shipworthy.core.errors import FieldError
+from shipworthy.core.options import doc
+from shipworthy.core.score import Score
+
+
+class Rule(Check, kw_only=True):
+    """A Python expression that must be True. `a.b` reads the key `b` of a mapping.
+
+    Reasons: `rule_false`, `field_missing`, `wrong_type`, `invalid_json`. Unscored: `rule_error`,
+    `not_boolean`, `rule_timeout` (1 s), `rule_too_large` (10 million characters or items).
+    """
+
+    type = "rule"
+
+    expr: Annotated[
+        str,
+        doc(
+            "An expression over `input`, `output`, `json`, `expected`, `context`, `case`, "
+            "`tool_calls`, `retrieved`, `retrieved_ids` and `state`. It may use comprehensions, "
+            "methods that change nothing, `matches(pattern, text)`, and abs, all, any, bool, dict, "
+            "enumerate, float, int, len, list, max, min, range, reversed, round, set, sorted, str, "
+            "sum, tuple and zip."
+        ),
+    ]
+
+    def prepare(self, setting: Setting) -> None:
+        from shipworthy.checks.expressions.evaluate import Evaluator
+        from shipworthy.checks.expressions.parse import parse
+
+        self._expression = parse(self.expr)
+        self._evaluate = Evaluator(self._expression).run
+
+    def require(self, case: Case) -> None:
+        if self._expression.needs_expected and is_blank(case.expected):
+            raise FieldError("expected", "is blank, but a rule reads it. Fill it in")
+
+    def score(self, subject: Subject) -> Answer:
+        result = self._evaluate(subject)
+        if result is True:
+            return True
+        if result is False:
+            return Score(0.0, "rule_false", f"This is false: {self.expr}")
+        message = f"The rule gave a {type(result).__name__}, not True or False."
+        return Score(None, "not_boolean", message)
+
+    def reads(self) -> set[str]:
+        return self._expression.columns
