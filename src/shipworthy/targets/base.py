@@ -1,14 +1,16 @@
 """What every way of reaching an application has in common."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from msgspec.structs import asdict
 
+from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.options import Options, doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.folder import Folder
+from shipworthy.formats.templates import is_templated, template
 
 if TYPE_CHECKING:
     from shipworthy.targets.session import Session
@@ -27,6 +29,10 @@ class Target(Options, kw_only=True):
 
     def prepare(self, folder: Folder) -> None:
         """Validate and compile the options, raising `FieldError`. Contact nothing."""
+
+    def reads(self) -> set[str]:
+        """The names of the case that its templates read."""
+        return set()
 
     def identity(self) -> object:
         """The settings that shape replies, without secrets. It is hashed, never stored."""
@@ -47,3 +53,23 @@ class Target(Options, kw_only=True):
         The session adds the time-out, retries, latency and price.
         """
         raise NotImplementedError
+
+
+def request_template(value: Any, option: str) -> Callable[[Request], Any]:
+    """Compile an option's templates. A case that cannot fill them is missing evidence."""
+    if not is_templated(value):
+        return lambda _: value
+    try:
+        render = template(value)
+    except FieldError as error:
+        raise FieldError(option, error.message) from None
+
+    def fill(request: Request) -> Any:
+        try:
+            return render(request.scope())
+        except FieldError as error:
+            # The error quotes the template, which may be a prompt or hold a key.
+            advice = f"A case cannot fill the template in `{option}`. See `shipworthy show CASE`."
+            raise Unavailable(str(error), reason="template_error", advice=advice) from None
+
+    return fill

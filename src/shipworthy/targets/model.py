@@ -1,0 +1,177 @@
+"""A model behind a provider's API, as the application or as a judge."""
+
+import asyncio
+import importlib
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec.structs import asdict
+
+from shipworthy.core.encoding import to_text
+from shipworthy.core.errors import FieldError, Unavailable
+from shipworthy.core.options import doc
+from shipworthy.core.reply import Reply, Request
+from shipworthy.formats.folder import Folder
+from shipworthy.formats.templates import names_in
+from shipworthy.llm import credentials
+from shipworthy.llm.client import Client, Message, Settings
+from shipworthy.llm.failures import REJECTED
+from shipworthy.targets.base import Target, request_template
+
+if TYPE_CHECKING:
+    from shipworthy.targets.session import Session
+
+
+class ModelTarget(Target, kw_only=True):
+    """A model at a provider or on your own server. Its failures are missing evidence:
+    `missing_key`, `missing_extra`, `unset_variable`, `http_401`, `http_404`, `quota_exhausted`,
+    `rate_limited`, `provider_error`, `cannot_connect`, `cut_stream`, `request_rejected`."""
+
+    key = "model"
+    provider = True
+
+    model: Annotated[
+        str,
+        doc(
+            "`PROVIDER:NAME`. `openai:` is the chat protocol, at any `base_url`. The others, such "
+            "as `anthropic:`, `openai-responses:`, `google:` and `bedrock:`, need pydantic-ai."
+        ),
+    ]
+    base_url: Annotated[str | None, doc("Where the API is. Default: the provider's.")] = None
+    api_key: Annotated[
+        str | None, doc("Default: the provider's usual variable. Optional with `base_url`.")
+    ] = None
+    headers: Annotated[dict[str, str], doc("Further HTTP headers, such as a gateway's.")] = {}
+    system: Annotated[str | None, doc("The system message, a template.")] = None
+    prompt: Annotated[
+        str | None,
+        doc("The user message, a template. Default: the input, which may be a list of messages."),
+    ] = None
+    params: Annotated[
+        dict[str, Any], doc("Settings such as `temperature`. None is sent unless given here.")
+    ] = {}
+    stream: Annotated[bool, doc("Stream the answer, which measures `ttft_ms`.")] = False
+    tools: Annotated[
+        list[dict[str, Any]],
+        doc("Tools to offer: `name`, `description`, `parameters`. Calls are recorded, not run."),
+    ] = []
+
+    def prepare(self, folder: Folder) -> None:
+        provider, _, name = self.model.partition(":")
+        if not (provider and name) and "${" not in self.model:
+            raise FieldError("model", f"name the provider too, as in `openai:{provider or name}`")
+        if self.base_url is not None:
+            credentials.check_url(self.base_url, "base_url")
+        credentials.check_headers(self.base_url, self.headers)
+        if own := sorted(self.params.keys() & {"model", "messages", "stream"}):
+            raise FieldError("params", f"`{own[0]}` is set by the target's own options")
+        if not all(isinstance(tool.get("name"), str) for tool in self._functions()):
+            raise FieldError("tools", "each tool needs a `name`")
+        self._system = request_template(self.system, "system")
+        self._prompt = request_template(self.prompt, "prompt")
+
+    def reads(self) -> set[str]:
+        return names_in([self.system, self.prompt])
+
+    def identity(self) -> object:
+        url = self._base_url()
+        public = {"base_url": url and credentials.without_secrets(url), "api_key": None}
+        return asdict(self) | public | {"headers": sorted(self.headers)}
+
+    def secrets(self) -> list[str]:
+        return credentials.secrets_in(self._base_url(), self.headers, self._api_key())
+
+    @asynccontextmanager
+    async def opened(self, session: "Session") -> AsyncIterator[None]:
+        credentials.require_set(self.model, self.base_url, self.api_key, *self.headers.values())
+        provider, _, name = self.model.partition(":")
+        headers = {key: credentials.header_text(value) for key, value in self.headers.items()}
+        settings = Settings(
+            provider=provider,
+            name=name,
+            base_url=self._base_url(),
+            api_key=self._api_key(),
+            headers=headers,
+            params=self.params,
+            stream=self.stream,
+            tools=self._functions(),
+        )
+        # In a thread, because a judge opens while calls to the application are being timed.
+        module = "shipworthy.llm.chat" if provider == "openai" else "shipworthy.llm.providers"
+        protocol = await asyncio.to_thread(importlib.import_module, module)
+        async with protocol.opened(settings) as client:
+            await asyncio.to_thread(session.prices.warm, self.model)
+            self._client: Client = client
+            self._prices = session.prices
+            self._takes_schema = True
+            yield
+
+    async def call(self, request: Request) -> Reply:
+        messages = self._messages(request)
+        schema = request.schema if self._takes_schema else None
+        try:
+            reply = await self._client.complete(messages, schema)
+        except Unavailable as error:
+            if schema is None or error.reason != REJECTED:
+                raise
+            started = time.perf_counter()
+            reply = await self._client.complete(messages, None)
+            reply.latency_ms = (time.perf_counter() - started) * 1000
+            self._takes_schema = False
+        for usage in reply.usage or ():
+            usage.model = self._prices.billed_as(self.model, reply.model)
+        reply.model_calls = 1
+        return reply
+
+    def _messages(self, request: Request) -> list[Message]:
+        messages: list[Message] = []
+        if self.system is not None:
+            messages.append({"role": "system", "content": to_text(self._system(request))})
+        if isinstance(request.context, dict) and (turns := request.context.get("prior_turns")):
+            if not _is_conversation(turns):
+                advice = "Write `context.prior_turns` as a list of `{role, content}`."
+                raise Unavailable(reason="bad_prior_turns", advice=advice)
+            messages += map(_message, turns)
+        asked = request.input if self.prompt is None else self._prompt(request)
+        turns = asked if _is_conversation(asked) else [{"role": "user", "content": asked}]
+        return [*messages, *map(_message, turns)]
+
+    def _functions(self) -> list[dict[str, Any]]:
+        """The tools without the wrapper that OpenAI's own form puts around each."""
+        return [
+            tool["function"]
+            if isinstance(tool.get("function"), dict)
+            else {key: value for key, value in tool.items() if key != "type"}
+            for tool in self.tools
+        ]
+
+    def _base_url(self) -> str | None:
+        return self.base_url or self._variable("BASE_URL")
+
+    def _api_key(self) -> str | None:
+        return credentials.header_text(self.api_key or self._variable("API_KEY") or "") or None
+
+    def _variable(self, suffix: str) -> str | None:
+        maker = self.model.partition(":")[0].removesuffix("-responses").removesuffix("-chat")
+        return os.environ.get(f"{maker.upper()}_{suffix}") or None
+
+
+def _is_conversation(value: Any) -> bool:
+    return _all_have(value, "role") and all("content" in m or "tool_calls" in m for m in value)
+
+
+def _all_have(value: Any, key: str) -> bool:
+    if not value or not isinstance(value, list):
+        return False
+    return all(isinstance(item, dict) and key in item for item in value)
+
+
+def _message(turn: Message) -> Message:
+    """Content stays a list only if it is made of typed parts, such as text and images."""
+    content: Any = turn.get("content")
+    if _all_have(content, "type") and all(str(part["type"]) in part for part in content):
+        return turn
+    return {**turn, "content": to_text(content)}
