@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from math import inf
 from typing import Any
 
 from shipworthy.core.encoding import to_json, to_text
@@ -30,14 +31,16 @@ def tidy(reply: Reply, tool_error: str | None) -> Reply:
     output = reply.output
     if type(output) is not str or not output.isascii() or len(output) > MAX_REPLY:
         output = _read("output", _output, output)
-    # Most replies hold nothing else, and this runs for every sample.
+    latency = reply.latency_ms
+    # Most replies hold an output and the time that it took, and this runs for every sample.
     if (
         None is reply.messages is reply.tool_calls is reply.retrieved is reply.usage
-        and None is reply.cost_usd is reply.latency_ms is reply.ttft_ms is reply.state
-        and None is reply.scores is reply.model_calls is reply.retrievals is reply.retries
-        and None is reply.external_calls is reply.model is reply.error
+        and None is reply.cost_usd is reply.ttft_ms is reply.state is reply.scores
+        and None is reply.model_calls is reply.retrievals is reply.external_calls
+        and None is reply.retries is reply.model is reply.error
+        and (latency is None or (type(latency) is float and 0 <= latency < inf))
     ):
-        return Reply(output)
+        return Reply(output, latency_ms=latency)
     clean = Reply(output)
     for field, reader in _READERS.items():
         if (value := getattr(reply, field)) is not None:
