@@ -7,6 +7,7 @@ from itertools import chain
 from shipworthy.core.score import EPSILON
 from shipworthy.stats import power
 from shipworthy.stats.exact import PassTally
+from shipworthy.stats.holm import is_significant
 from shipworthy.stats.power import Cohort
 from shipworthy.stats.summary import Z90
 from shipworthy.stats.tally import Runs, Tally
@@ -60,7 +61,7 @@ class Paired:
 
         The observed drop reaches it when the p-value is within the level, and only then.
         """
-        headroom = self._tally.headroom(level)
+        headroom = self._tally.headroom(level) if is_significant(self.smallest_p, level) else None
         return 1.0 if headroom is None else self.drop + headroom / self.cases
 
     def noise_floor(self, level: float, planned: int = 1) -> float | None:

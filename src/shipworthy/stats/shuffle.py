@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import chain, combinations
 
 import numpy as np
@@ -80,8 +80,14 @@ class ScoreTally:
         if len(shuffled) < sum(len(rows) for _, rows in self._mixed):
             rest = sum(_moments(rows, r) for r, rows in self._mixed)
             variance, third = np.subtract(rest, sum(_moments(row[None], r) for r, row in shuffled))
-            totals += _skewed_normal(variance, third, rng)
+            totals += _skewed_normal(variance, third, rng) - self._step() / 2
         return np.sort(totals)
+
+    def _step(self) -> float:
+        """The finest gap between scores. Smooth draws move by half of it, so ties still count."""
+        gaps = np.concatenate([np.diff(rows).ravel() for _, rows in self._mixed])
+        gaps = gaps[gaps > self._tie]
+        return float(gaps.min()) if len(gaps) else 0.0
 
     def _noisiest(self) -> list[tuple[int, Floats]]:
         """The cases to shuffle, ordered by their values alone."""
@@ -122,11 +128,12 @@ def _flatten(runs: Runs) -> tuple[NDArray[np.int64], Floats]:
 
 def _means(rows: Floats) -> Floats:
     """Column by column, so that a row rounds the same way wherever it lies in memory."""
-    return sum(rows.T, np.zeros(len(rows))) / rows.shape[1]
+    totals: Floats = reduce(np.add, rows.T)
+    return totals / rows.shape[1]
 
 
 def _squares(rows: Floats) -> Floats:
-    return sum((column * column for column in rows.T), np.zeros(len(rows)))
+    return _means(rows * rows) * rows.shape[1]
 
 
 def _total(values: Floats) -> float:
@@ -160,9 +167,10 @@ def _shuffle(row: Floats, r: int, rng: np.random.Generator) -> Floats:
     """The total of r values drawn from the row, once for each shuffle."""
     totals: Floats
     if math.comb(len(row), r) <= LISTED_DEALS:
-        totals = row.take(_deals(len(row), r)).sum(axis=0)
-        return totals.take(rng.integers(len(totals), size=SHUFFLES))
-    totals = rng.permuted(np.tile(row, (SHUFFLES, 1)), axis=1)[:, :r].sum(axis=1)
+        listed = row.take(_deals(len(row), r)).sum(axis=0)
+        totals = listed.take(rng.integers(len(listed), size=SHUFFLES))
+    else:
+        totals = rng.permuted(np.tile(row, (SHUFFLES, 1)), axis=1)[:, :r].sum(axis=1)
     return totals
 
 
