@@ -112,3 +112,10 @@ def test_a_small_pass_fail_suite_needs_no_numpy():
         "assert 'numpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@SCALES
+def test_a_mean_that_rose_is_never_significant(top):
+    paired = Paired([[top] * 5] * 3 + [[0]] * 6, [[0] * 5] * 3 + [[top]] * 6)
+    assert paired.drop < 0 < paired.significant_drop(0.05)
+    assert paired.p_value >= 0.5

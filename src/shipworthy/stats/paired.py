@@ -43,7 +43,8 @@ class Paired:
     @cached_property
     def p_value(self) -> float:
         """One-sided. Exact for pass/fail runs, from seeded shuffles for graded ones."""
-        return max(self._tally.resolution, self._tally.p_value())
+        lowest = 0.5 if self.drop < self._least_drop else self._tally.resolution
+        return max(lowest, self._tally.p_value())
 
     @cached_property
     def smallest_p(self) -> float:
@@ -62,7 +63,7 @@ class Paired:
         The observed drop reaches it when the p-value is within the level, and only then.
         """
         headroom = self._tally.headroom(level) if is_significant(self.smallest_p, level) else None
-        return 1.0 if headroom is None else self.drop + headroom / self.cases
+        return 1.0 if headroom is None else max(self._least_drop, self.drop + headroom / self.cases)
 
     def noise_floor(self, level: float, planned: int = 1) -> float | None:
         """The drop that noise alone exceeds with probability `level`. None without repeats."""
@@ -101,6 +102,12 @@ class Paired:
         from shipworthy.stats.shuffle import ScoreTally
 
         return ScoreTally(self._baseline, self._candidate)
+
+    @cached_property
+    def _least_drop(self) -> float:
+        """With uneven runs the total can fall while the mean does not. That is no regression."""
+        shapes = {(sums.baseline_runs, sums.candidate_runs) for sums in self._tally.sums}
+        return EPSILON if len(shapes) > 1 else -math.inf
 
     @cached_property
     def _pooled(self) -> list[Cohort]:

@@ -128,12 +128,11 @@ def _flatten(runs: Runs) -> tuple[NDArray[np.int64], Floats]:
 
 def _means(rows: Floats) -> Floats:
     """Column by column, so that a row rounds the same way wherever it lies in memory."""
-    totals: Floats = reduce(np.add, rows.T)
-    return totals / rows.shape[1]
+    return np.asarray(reduce(np.add, rows.T) / rows.shape[1])
 
 
 def _squares(rows: Floats) -> Floats:
-    return _means(rows * rows) * rows.shape[1]
+    return np.asarray(reduce(np.add, (rows * rows).T))
 
 
 def _total(values: Floats) -> float:
@@ -165,13 +164,10 @@ def _skewed_normal(variance: float, third: float, rng: np.random.Generator) -> F
 
 def _shuffle(row: Floats, r: int, rng: np.random.Generator) -> Floats:
     """The total of r values drawn from the row, once for each shuffle."""
-    totals: Floats
     if math.comb(len(row), r) <= LISTED_DEALS:
         listed = row.take(_deals(len(row), r)).sum(axis=0)
-        totals = listed.take(rng.integers(len(listed), size=SHUFFLES))
-    else:
-        totals = rng.permuted(np.tile(row, (SHUFFLES, 1)), axis=1)[:, :r].sum(axis=1)
-    return totals
+        return np.asarray(listed[rng.integers(len(listed), size=SHUFFLES)])
+    return np.asarray(rng.permuted(np.tile(row, (SHUFFLES, 1)), axis=1)[:, :r].sum(axis=1))
 
 
 @lru_cache(maxsize=64)
