@@ -1,0 +1,108 @@
+"""The candidate's reply against another target's, judged in both orders."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
+
+from shipworthy.checks.base import Setting
+from shipworthy.checks.judging import Judged
+from shipworthy.checks.material import prior_turns
+from shipworthy.checks.measure import _narrow
+from shipworthy.checks.subject import Mismatch, Subject
+from shipworthy.checks.verdicts import Form
+from shipworthy.core.case import Case
+from shipworthy.core.errors import FieldError, Unavailable
+from shipworthy.core.options import doc
+from shipworthy.core.policy import Scale
+from shipworthy.core.reply import Reply, Request
+from shipworthy.core.score import Score
+from shipworthy.targets.base import Target
+
+Side: TypeAlias = Literal["A", "B", "tie"]
+
+_FORM = Form(("A", "B", "tie"))
+_AS_SHOWN: dict[str, Side] = {"A": "A", "B": "B", "tie": "tie"}
+_SWAPPED: dict[str, Side] = {"A": "B", "B": "A", "tie": "tie"}
+
+
+class Comparison(NamedTuple):
+    """In every verdict here, `A` is the subject's reply and `B` the other, whichever came first."""
+
+    original: Side
+    """With the subject's reply shown first."""
+    swapped: Side
+    explanation: str
+
+    @property
+    def flipped(self) -> bool:
+        return self.original != self.swapped
+
+    @property
+    def verdict(self) -> Side:
+        return "tie" if self.flipped else self.original
+
+    def score(self) -> Score:
+        if self.flipped:
+            return Score(0.5, "order_flip", self.explanation)
+        value, reason = {"A": (1.0, ""), "B": (0.0, "lost"), "tie": (0.5, "tie")}[self.original]
+        return Score(value, reason, self.explanation)
+
+
+class Pairwise(Judged, kw_only=True):
+    """A judge compares the reply with another target's, in both orders: 1 for a win, 0 for `lost`,
+    and 0.5 for a `tie` or when the two orders disagree (`order_flip`)."""
+
+    type = "pairwise"
+    # Only what both sides share: the candidate's tool calls or sources would give it away.
+    placeholders = ("criterion", "input", "conversation", "context", "expected", "A", "B")
+    graded = ("A", "B")
+
+    against: Annotated[Any, doc("Any target, such as production or its recorded replies.")]
+    criterion: Annotated[str, doc("What makes one reply better.", pattern=r"\S")] = (
+        "Which reply does what the user asked more correctly and helpfully?"
+    )
+
+    def prepare(self, setting: Setting) -> None:
+        super().prepare(setting)
+        self._against = setting.target(self.against, "against")
+
+    def require(self, case: Case) -> None:
+        if case.turns:
+            message = (
+                "`pairwise` compares single replies. Put earlier turns in `context.prior_turns`"
+            )
+            raise FieldError("turns", f"{message}, or leave the case out with `where`")
+
+    def scale(self) -> Scale:
+        return "pairwise"
+
+    def calls(self) -> Sequence[Target]:
+        return self._against, self._judge.target, self._judge.target
+
+    async def score(self, subject: Subject) -> Score:
+        case = subject.case
+        self._part(subject, subject.reply)  # without a reply of our own, spare the call
+        other = await subject.session.consult(
+            self._against, Request(case.input, case.context, case)
+        )
+        if other.error is not None:
+            raise Unavailable(other.error, reason="against_failed")
+        return (await self.compare(subject, other.output)).score()
+
+    async def compare(self, subject: Subject, other: Any) -> Comparison:
+        """Judge the subject's reply against the output `other`, applying `field` to both."""
+        ours = self._part(subject, subject.reply)
+        try:
+            theirs = self._part(subject, Reply(other))
+        except (Mismatch, Unavailable) as error:
+            raise Unavailable(
+                f"The other reply: {error}", reason=f"against_{error.reason}"
+            ) from None
+        shared = {"criterion": self.criterion, "conversation": prior_turns(subject.case) or None}
+        [first], why_first = await self.ask(subject, _FORM, A=ours, B=theirs, **shared)
+        [second], why_second = await self.ask(subject, _FORM, A=theirs, B=ours, **shared)
+        explanation = f"Candidate as A: {why_first}\nCandidate as B: {why_second}"
+        return Comparison(_AS_SHOWN[first], _SWAPPED[second], explanation)
+
+    def _part(self, subject: Subject, reply: Reply) -> Any:
+        whole = Subject(subject.case, reply, subject.session)
+        return (whole if self.field is None else _narrow(whole, self.field)).output
