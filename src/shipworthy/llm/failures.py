@@ -7,6 +7,7 @@ from typing import Any
 
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import Unavailable
+from shipworthy.formats.replies import MAX_REPLY
 
 REJECTED = "request_rejected"
 """The reason code of a request that the server understood and will not serve."""
@@ -75,6 +76,11 @@ def broken(server: str, message: str) -> Unavailable:
 def unreadable(server: str, message: str) -> Unavailable:
     advice = f"{server} did not answer as a model API does. Check `base_url` (often .../v1)."
     return Unavailable(message, reason="bad_response", advice=advice)
+
+
+def too_large() -> Unavailable:
+    advice = f"A reply is over the limit of {MAX_REPLY:,} bytes. Return less."
+    return Unavailable(reason="reply_too_large", advice=advice)
 
 
 def describe(error: BaseException) -> str:

@@ -25,10 +25,6 @@ NOT_SENT = (
 CONNECT_TIMEOUT = 10
 
 
-class TooLarge(Exception):
-    """A response passed `MAX_REPLY`."""
-
-
 class Event(NamedTuple):
     name: str
     data: str
@@ -79,9 +75,6 @@ async def posted(
         raise not_sent(url, error) from None
     except aiohttp.ClientError as error:
         raise failures.broken(origin(url), failures.describe(error)) from None
-    except TooLarge:
-        advice = f"An answer from {origin(url)} passed the size limit. Cap its tokens in `params`."
-        raise Unavailable(reason="too_large", advice=advice) from None
 
 
 async def post_json(
@@ -110,7 +103,7 @@ async def chunks(response: aiohttp.ClientResponse, limit: int = MAX_REPLY) -> As
     size = 0
     while chunk := await response.content.readany():
         if (size := size + len(chunk)) > limit:
-            raise TooLarge
+            raise failures.too_large()
         yield chunk
 
 
