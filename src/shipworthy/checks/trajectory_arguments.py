@@ -47,9 +47,9 @@ class ToolSchema(TrajectoryCheck, kw_only=True):
             given = arguments(call)
             if not validator.is_valid(given):
                 return Score(0.0, "wrong_argument", f"`{call.name}`: {violation(validator, given)}")
-            # A schema that only lists `properties` accepts any text, such as cut-off JSON.
-            if isinstance(given, str) and given.lstrip().startswith("{"):
-                return Score(0.0, "wrong_argument", f"`{call.name}` got invalid JSON: {given}")
+            # A schema without `type` accepts whatever is no object, such as cut-off JSON.
+            if not isinstance(given, dict) and validator.is_valid(None):
+                return Score(0.0, "wrong_argument", f"`{call.name}` got no JSON object: {given}")
         return True
 
 

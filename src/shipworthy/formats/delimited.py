@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shipworthy.core.errors import InputError, Problem
-from shipworthy.formats.grid import HEAD, Record, is_field_name, named_rows
+from shipworthy.formats.grid import HEAD, Record, header_index, is_field_name, named_rows
 from shipworthy.formats.text import open_text
 
 MAX_CELL = 32_000_000
@@ -63,8 +63,9 @@ def _dialect(path: Path, label: str) -> _Dialect:
     separators = declared[1] if declared else "\t,;" if path.suffix.lower() == ".tsv" else ",;\t|"
     heads = {separator: _head(path, label, _Dialect(separator)) for separator in separators}
     separator = max(heads, key=lambda separator: _regularity(heads[separator]))
-    header = next((cells for cells in heads[separator] if len(cells) > 1), [])
-    padded = bool(header) and all(cell.startswith(" ") for cell in header[1:])
+    head = heads[separator]
+    header = head[header_index(head)] if head else []
+    padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     return _Dialect(separator, padded=padded)
 
 
@@ -72,21 +73,22 @@ def _head(path: Path, label: str, dialect: _Dialect) -> list[list[str]]:
     head: list[list[str]] = []
     # The real reading reports what is wrong, once the separator is known.
     with suppress(InputError), closing(_records(path, label, dialect)) as records:
-        for cells in islice((cells for _, cells in records if any(cells)), HEAD):
+        for cells in islice((cells for _, cells in records if "".join(cells).strip()), HEAD):
             head.append(cells)
     return head
 
 
-def _regularity(head: list[list[str]]) -> tuple[bool, int, int]:
-    """Whether the first row is split, how many rows share a width above one, and that width."""
+def _regularity(head: list[list[str]]) -> tuple[int, bool, int]:
+    """How many rows share a width above one, whether the first row is split, and that width."""
     widths = Counter(map(len, head))
-    rows, width = max(
-        ((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0)
-    )
-    starts = bool(head) and len(head[0]) == width
-    if not starts and (rows <= widths[1] or is_field_name(head[0][0].strip())):
-        return bool(head) and len(head[0]) > 1, 0, 0  # not a table under a title
-    return True, rows + starts, width
+    unsplit = widths.pop(1, 0)
+    if not widths:
+        return 0, False, 0
+    width, rows = widths.most_common(1)[0]
+    split = len(head[0]) > 1
+    if not split and (rows <= unsplit or is_field_name(head[0][0].strip())):
+        return 0, False, 0  # one column whose cells hold the separator, not a table under a title
+    return rows, split, width
 
 
 def _with_tab_quoting(path: Path, label: str, quoted: _Dialect) -> _Dialect:

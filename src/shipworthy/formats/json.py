@@ -56,6 +56,8 @@ def _parse_leniently(text: str) -> Any:
     except json.JSONDecodeError as error:
         problem = error.msg.removesuffix(" at").lower()
         message = f"is not valid JSON: {problem} at column {error.colno}"
+        if problem.startswith(("expecting", "illegal trailing")):
+            message += ". JSON has no comments, code fences, single quotes or trailing commas"
         raise JsonError(message, error.lineno) from None
     except RecursionError:
         raise JsonError(TOO_DEEP) from None

@@ -64,7 +64,7 @@ class _Reader:
         kind = str(message.get("type"))
         role = _ROLES.get(str(message.get("role") or kind).lower())
         if _is_call(kind) or _is_result(kind):  # an item of the Responses API
-            self.parts([message], step=0.5)
+            self.parts([message])
         elif role == "system" or kind in _SILENT:
             pass
         elif role is None:
@@ -214,7 +214,7 @@ def _as_list(value: Any) -> list[Any]:
 def _kind(part: Any) -> str:
     """A part's type; empty if it cannot be told."""
     if isinstance(part, dict):
-        return str(part.get("type") or ("text" if "text" in part else ""))
+        return str(part.get("type") or ("text" if isinstance(part.get("text"), str) else ""))
     return "" if isinstance(part, list) else "text"
 
 
@@ -238,9 +238,7 @@ def _id(item: Any) -> str | None:
 
 def _ran_at_provider(part: dict[str, Any]) -> bool:
     """Hosted tools, such as web search, are one item that holds both call and outcome."""
-    if "call_id" in part or part["type"] == "function_call":
+    if "call_id" in part or part["type"] in ("function_call", "invalid_tool_call"):
         return False
     ended = part.get("status") in ("completed", "failed", "incomplete")
-    return ended or (
-        pick(part, "output", "result", "error") is not None and "invalid" not in part["type"]
-    )
+    return ended or pick(part, "output", "result", "error") is not None

@@ -5,6 +5,8 @@ import re
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_GROUPED_BY_SPACES = re.compile(r"[-+]?[1-9]\d{0,2}([ \u00a0\u202f]\d{3})+([.,]\d+)?")
+_DOT_BEFORE_THREE = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _GROUPED_BY_DOTS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+,\d+")
 
 
@@ -22,6 +24,8 @@ def to_number(value: object) -> float:
 
 
 def _with_decimal_point(text: str) -> str:
+    if _GROUPED_BY_SPACES.fullmatch(text):
+        return "".join(text.split()).replace(",", ".")
     if "," not in text:
         return text
     decimal, grouped = _DECIMAL_COMMA.fullmatch(text), _GROUPED.fullmatch(text)
@@ -52,6 +56,8 @@ def to_count(value: object) -> int | None:
     """A whole amount. Having no decimals, it can be written `1,234`."""
     if isinstance(value, str) and _GROUPED.fullmatch(value.strip()):
         value = value.replace(",", "")
+    elif isinstance(value, str) and _DOT_BEFORE_THREE.fullmatch(value.strip()):
+        raise ValueError("is ambiguous: its point could mark thousands. Write digits only")
     if (number := to_amount(value)) is None:
         return None
     if not number.is_integer():

@@ -36,8 +36,8 @@ def tidy(reply: Reply, tool_error: str | None) -> Reply:
     if (
         None is reply.messages is reply.tool_calls is reply.retrieved is reply.usage
         and None is reply.cost_usd is reply.ttft_ms is reply.state is reply.scores
-        and None is reply.model_calls is reply.retrievals is reply.external_calls
-        and None is reply.retries is reply.model is reply.error
+        and None is reply.model_calls is reply.retrievals is reply.external_calls is reply.retries
+        and None is reply.model is reply.error
         and (latency is None or (type(latency) is float and 0 <= latency < inf))
     ):
         return Reply(output, latency_ms=latency)

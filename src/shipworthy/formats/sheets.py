@@ -1,6 +1,6 @@
 """XLSX workbooks, read like the CSV that they would export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -48,7 +48,8 @@ def _visible_sheets(path: Path, archive: ZipFile, label: str) -> dict[str, list[
     with CalamineWorkbook.from_path(path) as book:
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                grid = _grid(book.get_sheet_by_name(about.name), looks, label)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+                grid = _grid(sheet, looks, label)
                 if any(cell.strip() for cells in grid for cell in cells):
                     grids[about.name] = grid
     return {
@@ -67,7 +68,7 @@ def _grid(sheet: CalamineSheet, looks: Looks, label: str) -> list[list[str]]:
             "has a formula that was never computed. Open the file in a spreadsheet and save it"
         )
         raise InputError(Problem(message, label, f"sheet {sheet.name}, cell {uncomputed}"))
-    values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    values: Sequence[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = [
         [cell_text(value, formats.get((row, column))) for column, value in enumerate(cells)]
         for row, cells in enumerate(values)

@@ -9,11 +9,14 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from shipworthy.core.encoding import well_formed
 from shipworthy.core.errors import InputError, Problem
+from shipworthy.formats.json import MAX_DEPTH, TOO_DEEP
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 MAX_ALIASED_VALUES = 1_000_000
 """How many values aliases may expand to. A few nested ones can otherwise fill all memory."""
+
+_TOO_DEEP = f"{TOO_DEEP}, or an alias holds itself"
 
 # Narrower than YAML's own numbers: `007`, `1_000` and `0x1F` are ids more often than not.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
@@ -43,7 +46,7 @@ def parse_yaml(text: str, file: str) -> Document:
     except YAMLError:
         raise InputError(Problem("holds a control character. Remove it", file)) from None
     except RecursionError:
-        raise InputError(Problem("is nested too deeply, or an alias holds itself", file)) from None
+        raise InputError(Problem(_TOO_DEEP, file)) from None
 
 
 class _Builder:
@@ -55,6 +58,8 @@ class _Builder:
         self.values = self.aliased = 0
 
     def build(self, node: Node, path: KeyPath) -> Any:
+        if len(path) > MAX_DEPTH:
+            self.refuse(node, _TOO_DEEP)
         self.lines.setdefault(path, node.start_mark.line + 1)
         if id(node) in self.built:
             self.values += self.sizes[id(node)]
