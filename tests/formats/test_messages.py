@@ -116,6 +116,14 @@ def test_results_without_ids_go_by_name():
     assert [c.result for c in read([asks("a", "b", id=None), *results]).tool_calls] == ["1", "2"]
 
 
+def test_a_result_under_another_id_answers_the_only_open_call():
+    assert read([ASK, asks("refund", id="fc_1"), answers("sent", "call_1")]).tool_calls == [REFUND]
+    calls = read([asks("a"), answers("sent", "other", name="b")]).tool_calls
+    assert [(call.name, call.ok) for call in calls] == [("a", None), ("b", True)]
+    with pytest.raises(FieldError, match="item 2"):
+        read([asks("a", "b"), answers("sent", "other")])
+
+
 def test_only_what_the_user_says_starts_a_turn():
     messages = [says("Hello"), ASK, *SHAPES["anthropic"][:3], asks("a"), ASK, ASK, asks("b")]
     assert [call.turn for call in read(messages).tool_calls] == [0, 0, 1]

@@ -147,6 +147,8 @@ class _Reader:
         call = self.claim(key, name)
         if call is None and key is not None and key in self.answered:
             return  # a result that was sent again
+        if call is None and sum(map(len, self.waiting.values())) == 1:
+            call = self.claim(None, name)  # some tracers give a call and its result different ids
         if call is None:  # the list leaves the request out, but the tool did run
             if name is None:
                 raise self.unknown("is the result of a tool call that is not in the list")
@@ -163,7 +165,8 @@ class _Reader:
             queues = [self.waiting.get(key) or self.waiting.get(None, [])]
         fitting = [(call, queue) for queue in queues for call in queue]
         named = [pair for pair in fitting if pair[0].name == name]
-        if not (fitting := named or fitting):
+        # Without an id to go by, a result that names another tool is not this call's.
+        if not (fitting := named if name and key is None else named or fitting):
             return None
         call, queue = max(fitting, key=lambda pair: pair[0].started or 0)
         del queue[next(index for index, other in enumerate(queue) if other is call)]
