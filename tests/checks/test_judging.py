@@ -4,16 +4,19 @@ import sys
 
 import pytest
 
+from shipworthy.checks.verdicts import PASS_FAIL
 from shipworthy.core.case import Case
 from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.policy import TrustRule
 from shipworthy.core.reply import Reply, ToolCall
 from shipworthy.core.score import Mark
 from shipworthy.formats.folder import Folder
+from shipworthy.targets.model import ModelTarget
 from shipworthy.targets.python import PythonTarget
 from shipworthy.transcripts.cache import VerdictCache
 from tests.support.checks import mark, prepared
 from tests.support.judges import FAIL, PASS, Scripted, explained, panel
+from tests.support.servers import serve
 
 RUBRIC = {"type": "rubric", "criterion": "It is polite."}
 
@@ -172,3 +175,14 @@ def test_judging_imports_nothing_slow():
         "assert not {'jinja2', 'sqlite3'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_model_judge_gets_the_prompt_and_a_strict_schema(tmp_path):
+    with serve(f"```json\n{FAIL}\n```") as server:
+        target = ModelTarget(model="openai:any", base_url=server.base_url)
+        target.prepare(Folder(tmp_path))
+        found = mark(RUBRIC, "{{ 1 + 1 }} ${HOME}", judges=panel(target))
+    [call] = server.calls
+    assert found == Mark(0.0, "criterion_not_met")
+    assert call.prompt == asked("{{ 1 + 1 }} ${HOME}").input
+    assert call.json["response_format"]["json_schema"]["schema"] == PASS_FAIL.schema()
