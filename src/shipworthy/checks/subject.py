@@ -1,6 +1,5 @@
 """What a check looks at: one reply to one case."""
 
-import math
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -96,8 +95,7 @@ class Subject:
 
 def _parse(output: Any) -> Any:
     if not isinstance(output, str):
-        plain = to_plain(output)
-        return plain if _is_finite(plain) else Mismatch("invalid_json", "It holds NaN or infinity.")
+        return to_plain(output)
     try:
         return jiter.from_json(output.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
@@ -105,12 +103,6 @@ def _parse(output: Any) -> Any:
         if message.startswith("recursion limit"):
             raise Unavailable(message, reason="too_deep") from None
         return Mismatch("duplicate_key" if "duplicate key" in message else "invalid_json", message)
-
-
-def _is_finite(value: Any) -> bool:
-    if isinstance(value, dict | list | tuple):
-        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, float) or math.isfinite(value)
 
 
 def _unobserved(part: str) -> Unavailable:

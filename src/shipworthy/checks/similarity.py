@@ -1,0 +1,49 @@
+"""How close in meaning a reply is to a reference."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from shipworthy.checks.base import Answer, Setting
+from shipworthy.checks.embedders import MODEL, ApiKey, BaseUrl, Embedder, closest
+from shipworthy.checks.expected import Comparison, is_blank, references
+from shipworthy.checks.subject import Subject
+from shipworthy.core.options import doc
+from shipworthy.core.policy import Scale
+from shipworthy.core.score import Score
+from shipworthy.targets.base import Target
+
+if TYPE_CHECKING:
+    pass
+
+
+class Similarity(Comparison, kw_only=True):
+    """The cosine similarity of the output's embedding to that of `value`, or of the closest of a
+    list; below 0 counts as 0. Reason: `dissimilar`.
+    """
+
+    type = "similarity"
+
+    model: Annotated[str, doc(MODEL)]
+    base_url: BaseUrl = None
+    api_key: ApiKey = None
+
+    def prepare(self, setting: Setting) -> None:
+        super().prepare(setting)
+        self._embedder = Embedder(self.model, self.base_url, self.api_key, setting.folder)
+
+    def read(self, value: Any) -> list[str]:
+        return references(value)
+
+    async def score(self, subject: Subject) -> Answer:
+        if is_blank(subject.text):  # endpoints refuse it
+            return Score(0.0, "dissimilar", "The output is empty.")
+        wanted = self.wanted(subject.case)
+        vectors = await self._embedder.embed([subject.text, *wanted], subject.session)
+        place, cosine = closest(vectors[1:], vectors[0])
+        return True if cosine == 1 else Score(cosine, "dissimilar", f"Expected: {wanted[place]}")
+
+    def scale(self) -> Scale:
+        return "graded"
+
+    def calls(self) -> Sequence[Target]:
+        return self._embedder.calls
