@@ -90,3 +90,8 @@ def test_a_slow_search_is_unscored(monkeypatch):
     monkeypatch.setattr(patterns, "TIME_LIMIT", 0.02)
     check = {"type": "regex", "pattern": "^(a|aa)+$", "negate": True}
     assert mark(check, "a" * 80 + "!") == Mark(None, "regex_timeout")
+
+
+def test_a_null_value_does_not_fall_back_on_expected():
+    with pytest.raises(FieldError, match="value: is empty"):
+        mark({"type": "equals", "value": None}, "a", Case("a", expected="a"))

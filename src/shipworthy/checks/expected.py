@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 import jiter
+from msgspec import UNSET
 
 from shipworthy.checks.base import Check, Setting
 from shipworthy.core.case import Case
@@ -12,20 +13,22 @@ from shipworthy.core.options import doc
 
 
 class Comparison(Check, kw_only=True):
-    value: Annotated[Any, doc("What to compare with. Default: the case's `expected`.")] = None
+    value: Annotated[Any, doc("What to compare with. Default: the case's `expected`.")] = UNSET
 
     def read(self, value: Any) -> Any:
         """The value in the form that `score` uses. `ValueError` says why not, quoting no text."""
         return value
 
     def prepare(self, setting: Setting) -> None:
+        if self.value is None:  # a template over an empty cell must not fall back on `expected`
+            raise FieldError("value", "is empty. Fill it in, or remove it to use `expected`")
         try:
-            self._wanted = None if self.value is None else self.read(self.value)
+            self._wanted = None if self.value is UNSET else self.read(self.value)
         except ValueError as error:
             raise FieldError("value", str(error)) from None
 
     def require(self, case: Case) -> None:
-        if self.value is not None:
+        if self.value is not UNSET:
             return
         if is_blank(case.expected):
             message = (
@@ -38,7 +41,7 @@ class Comparison(Check, kw_only=True):
             raise FieldError("expected", str(error)) from None
 
     def wanted(self, case: Case) -> Any:
-        return self.read(case.expected) if self.value is None else self._wanted
+        return self.read(case.expected) if self.value is UNSET else self._wanted
 
 
 def is_blank(value: Any) -> bool:

@@ -95,7 +95,7 @@ def wanted_number(value: Any, decimal_comma: bool) -> Decimal:
 
 def is_close(found: Decimal, wanted: Decimal, tolerance: float, relative: float | None) -> bool:
     allowed = max(Decimal(tolerance), Decimal(relative or 0) * abs(wanted))
-    rounding = Decimal(EPSILON) * min(1, abs(wanted) + allowed)  # 0.1 + 0.2 is 0.3
+    rounding = Decimal(EPSILON) * min(Decimal(1), abs(wanted) + allowed)  # 0.1 + 0.2 is 0.3
     return abs(found - wanted) <= allowed + rounding
 
 

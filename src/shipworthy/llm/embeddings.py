@@ -53,30 +53,39 @@ class LocalModel:
             weights, tokenizer = model_files(folder)
             onnxruntime.disable_telemetry_events()
             self._model = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            whole = Tokenizer.from_file(str(tokenizer))
+            whole.padding = whole.truncation = None
+            self._tokenizer = whole.compile()
             pooling = json.loads(path.read_bytes()) if (path := folder / _POOLING).exists() else {}
         except Exception as error:  # both libraries raise bare exceptions
             advice = f"Cannot load `{source}`. It needs a whole model.onnx and tokenizer.json."
             raise Unavailable(str(error), reason="model_unavailable", advice=advice) from None
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_WINDOW)
+        # The special tokens that the model expects around a text, such as [CLS] and [SEP].
+        wrapped, bare = list(self._tokenizer.encode("a").ids), self._tokens("a")
+        start = wrapped.index(bare[0])
+        self._before, self._after = wrapped[:start], wrapped[start + len(bare) :]
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
         self._inputs = [each.name for each in self._model.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return _unit(np.stack([self._text(text) for text in texts]))
 
-    def _text(self, text: str) -> Any:
-        first = self._tokenizer.encode(text)
-        return sum(self._window(window) * len(window) for window in (first, *first.overflowing))
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def _window(self, tokens: Any) -> Any:
+    def _text(self, text: str) -> Any:
+        tokens = self._tokens(text)
+        windows = [tokens[start : start + _WINDOW] for start in range(0, len(tokens) or 1, _WINDOW)]
+        return sum(self._window(window) * (len(window) or 1) for window in windows)
+
+    def _window(self, tokens: list[int]) -> Any:
+        ids = np.array([self._before + tokens + self._after], dtype=np.int64)
         offered = {
-            "input_ids": tokens.ids,
-            "attention_mask": tokens.attention_mask,
-            "token_type_ids": tokens.type_ids,
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
         }
-        inputs = {name: np.array([offered[name]], dtype=np.int64) for name in self._inputs}
+        inputs = {name: offered[name] for name in self._inputs}
         states = self._model.run(None, inputs)[0][0]
         if states.ndim == 1:  # the model pools by itself
             return states

@@ -13,6 +13,7 @@ from shipworthy.core.errors import Unavailable
 SIZE_LIMIT = 10_000_000
 """Characters or items in one value that a rule builds."""
 DIGITS_LIMIT = 10_000
+RANGE_LIMIT = 1_000_000
 
 
 def limit_size(size: float, limit: int = SIZE_LIMIT) -> None:
@@ -47,7 +48,7 @@ def _remainder(left: Any, right: Any) -> Any:
 
 
 def _range(*bounds: int) -> range:
-    limit_size(len(numbers := range(*bounds)))
+    limit_size(len(numbers := range(*bounds)), RANGE_LIMIT)
     return numbers
 
 
