@@ -1,6 +1,7 @@
 """What a model API's errors mean: whether to try again, and what to tell the user."""
 
 import math
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -76,6 +77,24 @@ def broken(server: str, message: str) -> Unavailable:
 def unreadable(server: str, message: str) -> Unavailable:
     advice = f"{server} did not answer as a model API does. Check `base_url` (often .../v1)."
     return Unavailable(message, reason="bad_response", advice=advice)
+
+
+def missing_extra(provider: str, error: ImportError) -> Unavailable:
+    maker = provider.partition("-")[0]
+    own_sdk = maker in (
+        "anthropic",
+        "bedrock",
+        "cohere",
+        "google",
+        "groq",
+        "huggingface",
+        "mistral",
+        "xai",
+    )
+    named = re.search(r"pydantic-ai-slim\[([\w,-]+)\]", str(error))
+    extra = named[1] if named else maker if own_sdk else "openai"
+    advice = f'`{provider}:` models need a package. Run: pip install "pydantic-ai-slim[{extra}]"'
+    return Unavailable(describe(error), reason="missing_extra", advice=advice, permanent=True)
 
 
 def too_large() -> Unavailable:

@@ -77,7 +77,7 @@ class Prices:
         served = f"{requested.partition(':')[0]}:{served}"
         return requested if self._agreed(requested) and not self._agreed(served) else served
 
-    def warm(self, model: str) -> None:
+    def warm(self, model: str | None) -> None:
         """Look a model up now, so that no call in flight waits for the table to load."""
         self._tariff(model)
 

@@ -20,9 +20,11 @@ NOT_SENT = (
     aiohttp.ClientConnectorError,
     aiohttp.ConnectionTimeoutError,
     aiohttp.ClientHttpProxyError,
+    aiohttp.InvalidURL,
 )
 """Errors that prove the server never saw the request."""
 CONNECT_TIMEOUT = 10
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Event(NamedTuple):
@@ -48,8 +50,7 @@ def connect(url: str, *, reuse: bool = True) -> aiohttp.ClientSession:
 
 def proxy_for(url: str) -> str | None:
     parts = urlsplit(url)
-    local = parts.hostname in ("localhost", "127.0.0.1", "::1")
-    if local or proxy_bypass(parts.netloc.rpartition("@")[2]):
+    if parts.hostname in LOOPBACK or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None
     proxies = getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")

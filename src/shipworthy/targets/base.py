@@ -22,6 +22,8 @@ class Target(Options, kw_only=True):
     key: ClassVar[str]
     provider: ClassVar[bool] = False
     """A provider's time-out is missing evidence. An application's is a failure."""
+    code: ClassVar[tuple[str, ...]] = ()
+    """On a judge, hashes of the files it names, so that editing one empties its cache."""
 
     tool_error: Annotated[
         str | None, doc("A regular expression that marks a tool result as failed.")

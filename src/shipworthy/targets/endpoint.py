@@ -13,7 +13,6 @@ from yarl import URL
 
 from shipworthy.core.errors import ApplicationError, Unavailable
 from shipworthy.core.reply import Reply
-from shipworthy.formats.templates import is_templated
 from shipworthy.llm import failures, transport
 from shipworthy.llm.credentials import origin
 from shipworthy.targets.processes import cannot_start, serving
@@ -22,21 +21,24 @@ from shipworthy.targets.responses import ResponseReader, StreamedReply
 if TYPE_CHECKING:
     from shipworthy.targets.http import HttpTarget
 
+REFUSALS_BEFORE_GIVING_UP = 10
+SHORTEST_WAIT_FOR_START = 60.0
+
 
 @asynccontextmanager
-async def opened(target: "HttpTarget", root: Path, patience: float) -> AsyncIterator["Endpoint"]:
+async def opened(target: "HttpTarget", root: Path, timeout: float) -> AsyncIterator["Endpoint"]:
     async with AsyncExitStack() as stack:
         server = None
         if target.start:
             if await _listens(target.ready or target.http):
-                advice = f"Another program is serving {origin(target.http)}. Stop it, or move."
+                advice = f"Another program is serving {origin(target.http)}. Stop it first."
                 raise Unavailable(reason="port_in_use", advice=advice, permanent=True)
             try:
                 server = await stack.enter_async_context(serving(target.start, cwd=root))
             except OSError as error:
                 raise cannot_start(target.start, error) from None
         if server or target.ready:
-            await _wait_until_ready(target, server, patience)
+            await _wait_until_ready(target, server, max(timeout, SHORTEST_WAIT_FOR_START))
         # Bare servers such as uvicorn drop a connection unannounced after a 500, which would
         # fail the next, innocent sample. Only a TLS handshake is worth saving at that risk.
         reuse = target.http.startswith("https:")
@@ -49,6 +51,7 @@ class Endpoint:
         self, target: "HttpTarget", http: aiohttp.ClientSession, server: Popen[bytes] | None
     ) -> None:
         self._target, self._http, self._server = target, http, server
+        self._refusals, self._has_served = 0, False
 
     async def ask(
         self, url: str, headers: dict[str, str], data: bytes | None, reader: ResponseReader
@@ -66,6 +69,7 @@ class Endpoint:
                 answered = True
                 if response.status >= 300:
                     raise self._failure(response, await _text(response))
+                self._has_served = True
                 if response.content_type != "text/event-stream":
                     return reader.whole(await _text(response), response.content_type[-4:] == "json")
                 stream = StreamedReply(reader, started)
@@ -98,12 +102,12 @@ class Endpoint:
         else:
             return ApplicationError(message, reason=f"http_{status // 100}xx")
         # An application may refuse one case's user or record and serve the rest.
-        same_for_all = status in (405, 407) or status < 400
+        self._refusals += 1
         return Unavailable(
             message,
             reason=f"http_{status}",
             advice=f"{answered} {fix}",
-            permanent=same_for_all and not is_templated(target.http),
+            permanent=not self._has_served and self._refusals >= REFUSALS_BEFORE_GIVING_UP,
         )
 
 
@@ -122,8 +126,8 @@ async def _wait_until_ready(
                 await asyncio.sleep(0.05)
     except TimeoutError:
         advice = (
-            f"{origin(target.ready or target.http)} was not ready within the {patience:g} s "
-            "`timeout`. Check `start` and `ready`."
+            f"{origin(target.ready or target.http)} was not ready within {patience:g} s. "
+            "Check `start` and `ready`, or raise `timeout`."
         )
         raise Unavailable(reason="not_ready", advice=advice, permanent=True) from None
 

@@ -66,7 +66,10 @@ class HttpTarget(Target, kw_only=True):
     ] = None
     ready: Annotated[
         str | None,
-        doc("A URL to wait for, until it answers 2xx. Default with `start`: the port opening."),
+        doc(
+            "A URL that answers 2xx once the application is up. It is awaited for a minute, or "
+            "`timeout` if longer. Default with `start`: wait for the port to open."
+        ),
     ] = None
 
     def prepare(self, folder: Folder) -> None:
@@ -134,6 +137,8 @@ def _encoded(body: Any, headers: dict[str, str]) -> bytes:
 def _url_template(url: str) -> Callable[[Request], str]:
     """Gives an encoded URL in which a case's text is one path segment or one query value."""
     pieces = re.split(r"(\{\{.*?\}\})", url.strip())
+    if is_templated(pieces[::2]):
+        raise FieldError("http", "a template's `{{` has no closing `}}`")
     fixed = [quote(piece, safe="%/:?#[]@!$&'()*+,;=") for piece in pieces[::2]]
     values = request_template(pieces[1::2], "http")
 

@@ -18,7 +18,7 @@ from shipworthy.formats.folder import Folder
 from shipworthy.formats.templates import names_in
 from shipworthy.llm import credentials
 from shipworthy.llm.client import Client, Message, Settings
-from shipworthy.llm.failures import REJECTED
+from shipworthy.llm.failures import REJECTED, missing_extra
 from shipworthy.targets.base import Target, request_template
 
 if TYPE_CHECKING:
@@ -82,7 +82,10 @@ class ModelTarget(Target, kw_only=True):
         return asdict(self) | public | {"headers": sorted(self.headers)}
 
     def secrets(self) -> list[str]:
-        return credentials.secrets_in(self._base_url(), self.headers, self._api_key())
+        # An SDK may take its key from a variable that only it knows, such as GEMINI_API_KEY.
+        endings = ("_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "AWS_SESSION_TOKEN")
+        usual = (value for name, value in os.environ.items() if name.endswith(endings))
+        return credentials.secrets_in(self._base_url(), self.headers, self.api_key, *usual)
 
     @asynccontextmanager
     async def opened(self, session: "Session") -> AsyncIterator[None]:
@@ -101,7 +104,10 @@ class ModelTarget(Target, kw_only=True):
         )
         # In a thread, because a judge opens while calls to the application are being timed.
         module = "shipworthy.llm.chat" if provider == "openai" else "shipworthy.llm.providers"
-        protocol = await asyncio.to_thread(importlib.import_module, module)
+        try:
+            protocol = await asyncio.to_thread(importlib.import_module, module)
+        except ImportError as error:
+            raise missing_extra(provider, error) from None
         async with protocol.opened(settings) as client:
             await asyncio.to_thread(session.prices.warm, self.model)
             self._client: Client = client
@@ -131,6 +137,8 @@ class ModelTarget(Target, kw_only=True):
         if self.system is not None:
             messages.append({"role": "system", "content": to_text(self._system(request))})
         if isinstance(request.context, dict) and (turns := request.context.get("prior_turns")):
+            if isinstance(turns, list):
+                turns = [{"role": "user", "content": t} if isinstance(t, str) else t for t in turns]
             if not _is_conversation(turns):
                 advice = "Write `context.prior_turns` as a list of `{role, content}`."
                 raise Unavailable(reason="bad_prior_turns", advice=advice)

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from typing import Any, Protocol, Self, TypeVar
 
 from shipworthy.core.encoding import digest
-from shipworthy.core.errors import ApplicationError, Unavailable
+from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.reply import Reply, Request
 from shipworthy.core.spend import Limits, Spend
 from shipworthy.formats.replies import tidy
@@ -18,12 +18,15 @@ from shipworthy.targets.base import Target
 
 T = TypeVar("T")
 
-ATTEMPTS = 8
+ATTEMPTS = 12
 """The most tries of one call, while other calls to the same target are getting through."""
 ATTEMPTS_WHEN_DOWN = 4
+FIRST_PAUSE = 0.5
 LONGEST_WAIT = 120.0
 FAILURES_BEFORE_GIVING_UP = 10
 """Calls in a row that a target may leave unanswered before the run stops asking it."""
+HANGS_BEFORE_GIVING_UP = 50
+"""The same for an application's time-outs, which are evidence and may be a few cases' own."""
 
 
 class Cache(Protocol):
@@ -36,13 +39,19 @@ class _Line:
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.identity = digest(target.identity())
+        self.identity = digest((target.identity(), target.code))
         self.opening = asyncio.Lock()
         self.is_open = False
         self.dead: Unavailable | None = None
         self.quiet_until = 0.0
         self.answers = 0
         self.failures_in_a_row = 0
+
+    def note_silence(self, error: Unavailable, limit: int) -> None:
+        """Count a call during which the target answered nobody."""
+        self.failures_in_a_row += 1
+        if self.failures_in_a_row >= limit:
+            self.dead = error
 
 
 class Session:
@@ -65,6 +74,7 @@ class Session:
         self._started = time.monotonic()
         self._lines: dict[int, _Line] = {}
         self._opened = AsyncExitStack()
+        self._pricing = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
         return self
@@ -112,6 +122,10 @@ class Session:
                 self.advice[error.advice] += 1
             raise
         if reply.cost_usd is None and reply.usage:
+            if not self.prices.is_warm(reply.usage):
+                async with self._pricing:  # loading the table here would stall calls being timed
+                    for model in {usage.model for usage in reply.usage}:
+                        await asyncio.to_thread(self.prices.warm, model)
             reply.cost_usd = self.prices.cost(reply.usage)
         spend.add(reply)
         return reply
@@ -123,16 +137,23 @@ class Session:
             try:
                 reply = await self._attempt(line, request, spend)
             except Unavailable as error:
-                hopeless = attempt >= (
-                    ATTEMPTS if line.answers > answers_before else ATTEMPTS_WHEN_DOWN
-                )
+                is_down = line.answers == answers_before
+                hopeless = attempt >= (ATTEMPTS_WHEN_DOWN if is_down else ATTEMPTS)
                 if not error.retry or hopeless or (error.retry_after or 0) > LONGEST_WAIT:
-                    _note_failure(line, error)
+                    if error.permanent:
+                        line.dead = error
+                    # A target may decline or hang on some cases and serve the rest.
+                    elif is_down and (error.retry or error.reason == "timeout"):
+                        line.note_silence(error, FAILURES_BEFORE_GIVING_UP)
                     raise
                 await self._back_off(line, error, attempt, spend)
             except ApplicationError as error:
-                if spend is self.evaluation:
-                    _note_failure(line, Unavailable(str(error), reason=error.reason))
+                if error.reason == "timeout" and line.answers == answers_before:
+                    advice = "A target stopped answering, so its remaining calls were not made."
+                    silence = Unavailable(reason="not_answering", advice=advice)
+                    is_judge = spend is self.evaluation
+                    limit = FAILURES_BEFORE_GIVING_UP if is_judge else HANGS_BEFORE_GIVING_UP
+                    line.note_silence(silence, limit)
                 raise
             else:
                 line.answers += 1
@@ -169,6 +190,12 @@ class Session:
             elapsed = time.perf_counter() - started
             if elapsed > self.timeout:  # it blocked the event loop, so nothing could stop it
                 raise TimeoutError
+            if reply.latency_ms is None:
+                reply.latency_ms = elapsed * 1000
+            return tidy(reply, line.target.tool_error)
+        except FieldError as error:
+            advice = f"A reply cannot be read. {error}."
+            raise Unavailable(reason="bad_reply", advice=advice) from None
         except TimeoutError:
             if allowed < self.timeout:
                 raise _capped("time") from None
@@ -176,16 +203,13 @@ class Session:
             if line.target.provider:
                 raise Unavailable(reason="timeout", advice=message) from None
             raise ApplicationError(message, reason="timeout") from None
-        if reply.latency_ms is None:
-            reply.latency_ms = elapsed * 1000
-        return tidy(reply, line.target.tool_error)
 
     async def _back_off(self, line: _Line, error: Unavailable, attempt: int, spend: Spend) -> None:
         spend.retries += 1
         if error.retry_after is not None:  # the limit is the server's, so every worker waits
             line.quiet_until = max(line.quiet_until, time.monotonic() + error.retry_after)
             return
-        pause = min(0.25 * 2**attempt, 8) * random.uniform(0.5, 1)
+        pause = min(FIRST_PAUSE * 2 ** (attempt - 1), 8) * random.uniform(0.5, 1)
         spend.waited_s += pause
         await asyncio.sleep(min(pause, self._time_left()))
 
@@ -206,14 +230,6 @@ class Session:
                 raise _capped("usd")
         if self._time_left() <= 0:
             raise _capped("time")
-
-
-def _note_failure(line: _Line, error: Unavailable) -> None:
-    # An application may decline some cases and serve the rest; an outage is worth giving up on.
-    if error.retry or error.reason == "timeout":
-        line.failures_in_a_row += 1
-    if error.permanent or line.failures_in_a_row >= FAILURES_BEFORE_GIVING_UP:
-        line.dead = error
 
 
 def _capped(limit: str) -> Unavailable:
