@@ -70,7 +70,7 @@ def test_the_request_and_the_price_of_cached_tokens():
             base_url=server.url,
             system="Be brief.",
             headers={"X-Team": "qa"},
-            params={"max_tokens": 9, "stop": "END", "novel": 1},
+            params={"max_tokens": 9, "stop": "END", "novel": 1, "temperature": 0},
             tools=[{"name": "look"}],
         )
         reply = ask(target, Request("c", {"prior_turns": turns}, schema=schema), session=Session())
@@ -82,6 +82,7 @@ def test_the_request_and_the_price_of_cached_tokens():
     ]
     assert "Be brief." in str(sent["system"])
     assert (sent["max_tokens"], sent["stop_sequences"], sent["novel"]) == (9, ["END"], 1)
+    assert sent["temperature"] == 0
     assert sent["tools"][0]["name"] == "look"
     assert sent["output_config"]["format"]["schema"]["required"] == ["a"]
     assert server.calls[0].headers["X-Team"] == "qa"

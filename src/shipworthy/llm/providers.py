@@ -179,8 +179,11 @@ def _model_settings(settings: Settings) -> ModelSettings:
             known[name] = value
         else:
             known["extra_body"] = {**known.get("extra_body", {}), name: value}
-    if settings.headers:
-        known["extra_headers"] = settings.headers
+    headers = settings.headers
+    if settings.provider == "anthropic" and known.keys() & {"temperature", "top_p", "top_k"}:
+        headers = {"anthropic-version": "2023-06-01", **headers}  # later versions drop these
+    if headers:
+        known["extra_headers"] = headers
     return cast(ModelSettings, known)
 
 

@@ -42,10 +42,23 @@ def connect(url: str, *, reuse: bool = True) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, **keeping),
         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT),
+        middlewares=(_sent_once,),
         cookie_jar=aiohttp.DummyCookieJar(),
         headers={"User-Agent": f"shipworthy/{__version__}"},
         proxy=proxy_for(url),  # aiohttp's `trust_env` would look it up in a thread per request
     )
+
+
+async def _sent_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp silently repeats a GET or PUT after these errors, and with it any side effect."""
+    try:
+        return await send(request)
+    except NOT_SENT:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientConnectionError(failures.describe(error)) from None
 
 
 def proxy_for(url: str) -> str | None:
