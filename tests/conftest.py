@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.project import Project
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -19,3 +21,8 @@ def outside_ci(monkeypatch):
     for name in list(os.environ):
         if name == "CI" or name.startswith(("GITHUB_", "GITLAB_", "CI_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")

@@ -1,6 +1,6 @@
 """The extension point: a check is one class whose fields are its options."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from shipworthy.checks.subject import Subject
@@ -44,9 +44,9 @@ class Setting(NamedTuple):
     """Files asked of it become part of the check's version."""
     tools: Mapping[str, Tool]
     judges: Mapping[str, Judge]
-    cases: Sequence[Case]
+    cases: Collection[Case]
     target: Callable[[Any, str], Target]
-    """Builds and prepares the target that an option describes: `target(self.against, "against")`."""
+    """Builds the target that an option describes: `target(self.against, "against")`."""
 
 
 class Check(Options, kw_only=True):

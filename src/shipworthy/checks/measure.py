@@ -1,7 +1,6 @@
 """Turns whatever a check does into a mark, by the same rules for every check."""
 
 import math
-import re
 import traceback
 from collections.abc import Awaitable
 from numbers import Real
@@ -10,10 +9,8 @@ from typing import Any
 from shipworthy.checks.base import Check
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.core.errors import Unavailable
-from shipworthy.core.score import EPSILON, PASSED, Mark, Score
+from shipworthy.core.score import EPSILON, PASSED, Mark, Score, is_code
 from shipworthy.formats.paths import ABSENT, getter
-
-_is_code = re.compile(r"[a-z][a-z0-9_]{0,47}").fullmatch
 
 
 async def measure(check: Check, subject: Subject) -> Mark:
@@ -51,7 +48,7 @@ def _as_score(answer: Any) -> Score:
 
 def _mark(check: Check, score: Score, subject: Subject) -> Mark:
     reason = score.reason
-    if not (isinstance(reason, str) and (not reason or _is_code(reason))):
+    if not (isinstance(reason, str) and (not reason or is_code(reason))):
         subject.explanations.append(str(reason))  # free text may quote the reply
         reason = ""
     if score.explanation:

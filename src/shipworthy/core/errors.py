@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+EXIT_SHIP, EXIT_FAILED, EXIT_USAGE, EXIT_REVIEW, EXIT_NO_EVIDENCE = 0, 1, 2, 3, 4
+
 
 class Problem(NamedTuple):
     """One thing wrong with the user's input. It is printed, so it quotes no prompt or answer."""

@@ -44,17 +44,20 @@ class Sample(Struct, omit_defaults=True, gc=False):
     usage: list[Usage] | None = None
 
 
-class Roster(Struct, omit_defaults=True):
-    """The cases of a run, over all of its shards."""
+class Roster(Struct):
+    """The contract's cases as one run saw them, over all of its shards."""
 
     hashes: dict[str, str]
     """Case id to a hash of what is asked and expected."""
+    unplanned: list[str] = []
+    """The cases that this run had no reason to try."""
     severities: dict[str, Severity] = {}
     """Routine cases are left out."""
     groups: dict[str, dict[str, list[str]]] = {}
     """For each gate selector, the case ids of each segment. Without `by`, the segment is ""."""
     read: dict[str, list[str | None]] = {}
     """For each check, the selectors on whose cases it ran. None is every case."""
+    format: int = 1
 
 
 class Candidate(Struct, kw_only=True, omit_defaults=True):
@@ -86,6 +89,8 @@ class Manifest(Struct, kw_only=True):
     shipworthy: str
     run: str
     name: str
+    task: str = "run"
+    """The command that it was gathered for."""
     stage: str | None
     started: datetime
     candidate: Candidate

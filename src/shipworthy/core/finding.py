@@ -74,6 +74,8 @@ class Finding(Struct, kw_only=True):
 
     concerns: list[Status] = []
     """Every status that applies, `status` first. The outcome is the worst of theirs."""
+    waived: list[Status] = []
+    """The concerns that a person has answered for. They lead to `warn` at worst."""
     checks: dict[str, str] = {}
     """Each check that it read, with its version."""
     metric: str | None = None
@@ -90,6 +92,7 @@ class Finding(Struct, kw_only=True):
     quarantined: list[CaseResult] = []
     notes: list[str] = []
     next_step: str | None = None
+    reproduce: str | None = None
     owner: str | None = None
     description: str | None = None
     line: int | None = None
@@ -116,6 +119,7 @@ class Decision(Struct, kw_only=True):
     contract: str
     """The hash of the contract that decided, which may be newer than the run."""
     shadow: bool = False
+    report_url: str | None = None
     manifest: Manifest
 
     @property
@@ -127,22 +131,3 @@ class Decision(Struct, kw_only=True):
             if (finding.name, finding.segment) == (name, segment):
                 return finding
         raise KeyError(name if segment is None else (name, segment))
-
-
-class Attempt(Struct, kw_only=True):
-    """What later runs of the same candidate need to know of a decision."""
-
-    format: int = 1
-    run: str
-    started: datetime
-    verdict: Verdict
-    failed: list["FailedRow"]
-
-
-class FailedRow(Struct):
-    name: str
-    segment: str | None
-    cases: list[str]
-    value: float | None
-    baseline: str | None
-    """The baseline it fell from, if that is all that failed. A new one clears it."""

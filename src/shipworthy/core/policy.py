@@ -174,3 +174,5 @@ class Policy(Struct, kw_only=True):
     roles: dict[str, list[Member]] = {}
     false_block_rate: float = 0.05
     sticky: bool = False
+    locator: list[str] = []
+    """The arguments that point a command at this contract, if it is not the default one."""

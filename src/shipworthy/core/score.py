@@ -1,9 +1,14 @@
 """What a check returns (`Score`), and the content-free part that becomes evidence (`Mark`)."""
 
+import re
+
 from msgspec import Struct
 
 EPSILON = 1e-9
 """Floats closer than this are equal, so 0.90 - 0.88 does not exceed 0.02."""
+
+is_code = re.compile(r"[a-z][a-z0-9_]{0,47}").fullmatch
+"""Whether a reason may be published. Free text may quote a reply."""
 
 
 class Score(Struct, frozen=True, gc=False):

@@ -12,16 +12,23 @@ from shipworthy.core.errors import FieldError
 class Folder:
     """Resolves the contract's relative paths. What it resolved goes into versions and hashes."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, whole: "Folder | None" = None) -> None:
+        self.root, self._whole = root, whole
         self.named: set[Path] = set()
+
+    def part(self) -> "Folder":
+        """The same folder with a memory of its own. This one learns what that one does."""
+        return Folder(self.root, self)
 
     def file(self, path: str, option: str = "") -> Path:
         """An existing file that the contract names under `option`."""
         found = Path(os.path.normpath(self.root / path))
         if not os.path.isfile(found):
             raise FieldError(option, f"there is no file `{path}`. Paths start at the contract")
-        self.named.add(found)
+        folder: Folder | None = self
+        while folder:
+            folder.named.add(found)
+            folder = folder._whole
         return found
 
     def files(self, pattern: str, option: str = "") -> list[Path]:

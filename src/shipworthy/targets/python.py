@@ -7,6 +7,7 @@ import time
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Annotated, Any
 
 from shipworthy.core.encoding import to_text
@@ -61,7 +62,7 @@ class _Answer:
     """One call, timed where it runs so that our own queueing stays out of its latency."""
 
     def __init__(self, function: Callable[..., Any], input: Any, extra: dict[str, Any]) -> None:
-        self.start = lambda: function(input, **extra)
+        self.start = partial(function, input, **extra)
         self.is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(
             function
         )

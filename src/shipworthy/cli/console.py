@@ -1,0 +1,92 @@
+"""The real stdout and stderr, kept apart from whatever user code prints."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import TextIO
+
+from shipworthy.report.screen import Screen, inert
+
+LOG_WIDTH = 110
+
+
+@cache
+def _stream(descriptor: int) -> TextIO:
+    return open(os.dup(descriptor), "w", encoding="utf-8", errors="backslashreplace")
+
+
+def seal() -> None:
+    """From now on only `out` and `err` reach the log, even from a thread that outlives the run."""
+    with open(os.devnull, "wb") as nowhere:
+        for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+            stream.flush()
+            _stream(descriptor)
+            os.dup2(nowhere.fileno(), descriptor)
+
+
+def out(text: object) -> None:
+    with suppress(BrokenPipeError):  # `| head` must not change the exit code
+        _stream(1).write(str(text))
+        _stream(1).flush()
+
+
+def err(message: str) -> None:
+    with suppress(OSError):
+        _stream(2).write("".join(f"{inert(line)}\n" for line in message.split("\n")))
+        _stream(2).flush()
+
+
+def screen() -> Screen:
+    """A screen that suits stdout."""
+    stream, environment = _stream(1), os.environ
+    width = os.get_terminal_size(stream.fileno()).columns if stream.isatty() else 0
+    if environment.get("COLUMNS", "").isdigit():
+        width = int(environment["COLUMNS"])
+    color = stream.isatty() or bool(environment.get("FORCE_COLOR"))
+    return Screen(width or LOG_WIDTH, color and not environment.get("NO_COLOR"))
+
+
+@contextmanager
+def progress(label: str = "Sampling") -> Iterator[Callable[[int, int], None] | None]:
+    """A progress bar on a terminal, drawn only once the work has shown itself to be slow."""
+    if not _stream(2).isatty():
+        yield None
+        return
+    bar = _Bar(label)
+    try:
+        yield bar.update
+    finally:
+        bar.stop()
+
+
+class _Bar:
+    def __init__(self, label: str) -> None:
+        self.label, self.due = label, time.monotonic() + 0.3
+        self.draw: Callable[[int, int], None] | None = None
+        self.stop: Callable[[], None] = lambda: None
+
+    def update(self, done: int, total: int) -> None:
+        if (now := time.monotonic()) >= self.due:
+            self.due = now + 0.1
+            self.draw = self.draw or self._start()
+            self.draw(done, total)
+
+    def _start(self) -> Callable[[int, int], None]:
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        bar = Progress(
+            *Progress.get_default_columns(),
+            MofNCompleteColumn(),
+            console=Console(file=_stream(2)),
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        task = bar.add_task(self.label)
+        bar.start()
+        self.stop = bar.stop
+        return lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,59 @@
+"""Writes a decision in the formats asked for. No format changes the exit code."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn, get_args
+
+import typer
+
+from shipworthy.cli import console
+from shipworthy.core.errors import InputError, did_you_mean
+from shipworthy.report.screen import Screen
+
+if TYPE_CHECKING:
+    from shipworthy.core.finding import Decision
+
+Format = Literal["text", "json", "markdown", "junit"]
+
+FormatOption = Annotated[Format, typer.Option("--format", help="What to print on stdout.")]
+OutputOption = Annotated[
+    list[str] | None,
+    typer.Option("--output", metavar="FORMAT=FILE", help="Also write a file. Repeatable."),
+]
+ShadowOption = Annotated[
+    bool, typer.Option("--shadow", help="Record the true verdict, but exit 0.")
+]
+
+
+class Outputs:
+    """Checked before the run starts, so that a typo costs no calls."""
+
+    def __init__(self, printed: str, files: list[str] | None) -> None:
+        self.printed, self.files = printed, [_parsed(given) for given in files or ()]
+        for _, path in self.files:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_file():  # an earlier run's verdict must not stand in for this one's
+                path.write_bytes(b"")
+
+    def finish(self, decision: "Decision") -> NoReturn:
+        console.out(_rendered(self.printed, decision, console.screen()))
+        for name, path in self.files:
+            path.write_text(_rendered(name, decision, Screen()), encoding="utf-8")
+        raise typer.Exit(0 if decision.shadow else decision.exit_code)
+
+
+def _parsed(given: str) -> tuple[str, Path]:
+    name, _, file = given.partition("=")
+    if not file or Path(file).is_dir():
+        raise InputError(f"--output takes FORMAT=FILE, such as json=decision.json, not `{given}`.")
+    if name not in get_args(Format):
+        raise InputError(
+            f"--output: unknown format `{name}`. {did_you_mean(name, get_args(Format))}"
+        )
+    return name, Path(file)
+
+
+def _rendered(name: str, decision: "Decision", screen: Screen) -> str:
+    module = import_module(f"shipworthy.report.public.{'terminal' if name == 'text' else name}")
+    text: str = module.render(decision, screen)
+    return text

@@ -1,0 +1,113 @@
+"""A loaded, valid contract."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from shipworthy.checks.base import Judge
+from shipworthy.contract.cases import Cases
+from shipworthy.contract.checks import BoundCheck
+from shipworthy.contract.spec import Sampling, Spec, Stage
+from shipworthy.core.encoding import digest
+from shipworthy.core.options import listed
+from shipworthy.core.policy import CheckFacts, Gate, Member, Policy
+from shipworthy.formats.folder import Folder
+from shipworthy.formats.templates import template
+from shipworthy.formats.yaml import Document
+from shipworthy.targets.base import Target
+
+
+@dataclass
+class Contract:
+    path: Path
+    document: Document
+    """As it is written, with variables unexpanded."""
+    spec: Spec
+    hash: str
+    target: Target
+    judges: dict[str, Judge]
+    rivals: list[Target]
+    cases: Cases
+    checks: dict[str, BoundCheck]
+    gates: dict[str, Gate]
+    """Each names its checks, and the implied gates are included."""
+    selected: dict[str, frozenset[str]]
+    """The ids that each gate's `where` matches."""
+    sweeping: frozenset[str]
+    recorded: list[str]
+    """The files that replaced the target's for this run."""
+    product: Folder
+    """Knows the files that the target and hooks name."""
+    yardstick: Folder
+    """Knows the files that cases, checks and judges name."""
+    notes: list[str]
+
+    @property
+    def root(self) -> Path:
+        return self.path.parent
+
+    @property
+    def name(self) -> str:
+        return self.spec.name or self.root.name
+
+    @cached_property
+    def facts(self) -> dict[str, CheckFacts]:
+        return {name: bound.facts() for name, bound in self.checks.items()}
+
+    @cached_property
+    def case_hashes(self) -> dict[str, str]:
+        readers = [self.target.reads(), *(bound.reads() for bound in self.checks.values())]
+        return self.cases.hashes(set().union(*readers))
+
+    @cached_property
+    def case_set(self) -> str:
+        """A hash of the cases, and of whatever in them steers the gates."""
+        steering = {
+            case.id: (case.severity, case.tags, case.eval_methods)
+            for case in self.cases
+            if case.severity != "routine" or case.tags or case.eval_methods is not None
+        }
+        return digest((self.case_hashes, steering))
+
+    @property
+    def secrets(self) -> list[str]:
+        targets = [self.target, *self.rivals, *(judge.target for judge in self.judges.values())]
+        targets += [t for bound in self.checks.values() for t in bound.first.calls()]
+        return [secret for target in targets for secret in target.secrets()]
+
+    def report_url(self, run: str) -> str | None:
+        url = self.spec.report and self.spec.report.url
+        return str(template(url)({"run": run, "name": self.name})) if url else None
+
+    def stage(self, name: str | None) -> Stage:
+        """A stage's settings, completed from the top of the contract."""
+        stage = self.spec.stages[name] if name else Stage()
+        unset = [key for key in Sampling.__struct_fields__ if asdict(stage)[key] is None]
+        return replace(stage, **{key: getattr(self.spec, key) for key in unset})
+
+    def policy(self, stage: str | None) -> Policy:
+        """What deciding needs at a stage. Without one, every gate applies."""
+        attempts, given = self.stage(stage).attempts, os.path.relpath(self.path)
+        in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+        return Policy(
+            name=self.name,
+            contract=self.hash,
+            gates={
+                name: gate
+                for name, gate in self.gates.items()
+                if stage is None or gate.stages is None or stage in listed(gate.stages)
+            },
+            checks=self.facts,
+            sweeping=self.sweeping,
+            lines={name: self.document.line(("gates", name)) for name in self.spec.gates},
+            roles={
+                role: [Member(name=m) if isinstance(m, str) else m for m in members]
+                for role, members in self.spec.roles.items()
+            },
+            false_block_rate=self.spec.false_block_rate,
+            locator=[] if given == "shipworthy.yaml" else ["-c", given],
+            sticky=attempts == "sticky" if attempts else in_ci,
+        )

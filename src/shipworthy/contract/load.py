@@ -1,0 +1,298 @@
+"""Reads a contract and everything that it names, reporting all mistakes at once."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from shipworthy.checks.base import Setting, Tool
+from shipworthy.contract import gates as gating
+from shipworthy.contract.cases import Cases, both, either
+from shipworthy.contract.checks import (
+    INLINE,
+    BoundCheck,
+    apply_eval_methods,
+    bind_check,
+    bind_inline,
+    require_cases,
+)
+from shipworthy.contract.contract import Contract
+from shipworthy.contract.parse import Problems
+from shipworthy.contract.spec import Spec
+from shipworthy.contract.targets import Rivals, build_judge, build_target
+from shipworthy.contract.variables import expand, portable
+from shipworthy.core.encoding import digest
+from shipworthy.core.errors import InputError, Problem, did_you_mean
+from shipworthy.core.options import listed
+from shipworthy.core.policy import Gate
+from shipworthy.formats.folder import Folder
+from shipworthy.formats.sources import Source
+from shipworthy.formats.templates import template
+from shipworthy.formats.text import read_text
+from shipworthy.formats.yaml import Document, parse_yaml
+from shipworthy.targets.base import Target
+from shipworthy.targets.recorded import RecordedTarget
+
+DEFAULT_PATH = Path("shipworthy.yaml")
+MAX_BYTES = 2_000_000
+
+
+def load_contract(
+    path: str | Path = DEFAULT_PATH, *, stage: str | None = None, recorded: Sequence[str] = ()
+) -> Contract:
+    """Load a contract without importing user code or contacting anything.
+
+    `recorded` files, given from the contract's folder, replace the target's for this run.
+    `stage` must exist; it matters only if it has `traffic`.
+    """
+    return _Loader(contract_file(path), stage, list(recorded)).load()
+
+
+def contract_file(path: str | Path) -> Path:
+    file = Path(path) / DEFAULT_PATH if Path(path).is_dir() else Path(path)
+    if not file.is_file():
+        fix = "Create one with `shipworthy init`, or name one with -c"
+        raise InputError(Problem(f"there is no such contract. {fix}", str(file)))
+    return file
+
+
+def read_document(path: Path) -> Document:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(Problem("is over 2 MB. Keep cases in their own files", str(path)))
+    document = parse_yaml(read_text(path, str(path)), str(path))
+    if not isinstance(document.data, dict):
+        message = "a contract is a mapping with `target`, `cases` and `checks`"
+        raise InputError(Problem(message, str(path), 1))
+    return document
+
+
+class _Loader:
+    def __init__(self, path: Path, stage: str | None, recorded: list[str]) -> None:
+        self.path, self.stage, self.recorded = Path(os.path.abspath(path)), stage, recorded
+        self.document = read_document(path)
+        self.problems = Problems(self.document, str(path))
+        self.expanded = expand(self.document.data, self.problems)
+        self.spec: Spec = self.problems.parse(self.expanded, Spec)
+        if stage is not None and stage not in self.spec.stages:
+            self.problems.raise_any()
+            raise InputError(f"Unknown stage `{stage}`. {did_you_mean(stage, self.spec.stages)}")
+        self.traffic = self.spec.stages[stage].traffic if stage else None
+        self.product, self.yardstick = Folder(self.path.parent), Folder(self.path.parent)
+        self.rivals = Rivals(self.yardstick.part())
+        self.cases = Cases()
+        self.selected: dict[str, frozenset[str]] = {}
+        self.notes: list[str] = []
+
+    def load(self) -> Contract:
+        spec, problems = self.spec, self.problems
+        target = self.build_target()
+        self.read_cases(target)
+        built = {
+            name: build_judge(name, options, self.yardstick.part(), problems)
+            for name, options in spec.judges.items()
+        }
+        self.judges = {name: judge for name, judge in built.items() if judge}
+        with problems.at("report", "url"):
+            template(spec.report and spec.report.url)({"run": "", "name": ""})
+        written = self.written_gates()
+        checks = self.bind_checks(written)
+        problems.raise_any()
+        assert target
+
+        critical = any(case.severity == "critical" for case in self.cases)
+        gates = gating.with_implied(written, checks, critical)
+        sweeping = frozenset(name for name, gate in gates.items() if gating.sweeps(gate))
+        gates = self.resolve(gates, checks)
+        self.require_coverage(gates, checks, target)
+        problems.raise_any()
+        return Contract(
+            path=self.path,
+            document=self.document,
+            spec=spec,
+            hash=digest(portable(self.document.data, self.expanded)),
+            target=target,
+            judges=self.judges,
+            rivals=list(self.rivals.built.values()),
+            cases=self.cases,
+            checks=checks,
+            gates=gates,
+            selected=self.selected,
+            sweeping=sweeping,
+            recorded=self.recorded,
+            product=self.product,
+            yardstick=self.yardstick,
+            notes=self.notes,
+        )
+
+    def build_target(self) -> Target | None:
+        options = self.spec.target if self.traffic is None else self.traffic
+        self.target_key = (
+            ("stages", self.stage, "traffic")
+            if self.stage and self.traffic is not None
+            else ("target",)
+        )
+        if self.recorded:
+            kept = options if "recorded" in options else _only(options, "tool_error")
+            options = {**kept, "recorded": self.recorded}
+        if self.spec.hooks:
+            for hook, reference in asdict(self.spec.hooks).items():
+                with self.problems.at("hooks", hook):
+                    if reference:
+                        self.product.code(reference)
+        if self.problems.under(self.target_key) and not self.recorded:
+            return None
+        return build_target(options, self.product, self.problems, *self.target_key)
+
+    def read_cases(self, target: Target | None) -> None:
+        spec, problems = self.spec, self.problems
+        sources = spec.cases if isinstance(spec.cases, list) else [spec.cases]
+        if sources and self.traffic is None:
+            for index, given in enumerate(sources):
+                source = Source(path=given) if isinstance(given, str) else given
+                with problems.at("cases", index):
+                    self.cases.read(source, self.yardstick, problems, recorded=False)
+        elif isinstance(target, RecordedTarget):
+            with problems.at(*self.target_key):
+                self.cases.read(target.source, self.product, problems, recorded=True)
+        elif target and not problems.under(("cases",)):
+            problems.add(("cases",), "there are none. Name their files: `cases: [cases.jsonl]`")
+        if any(problem.file != problems.file for problem in problems.found) or problems.under(
+            ("cases",)
+        ):
+            self.cases = Cases()  # what is said of half the cases would mislead
+        for name, stage in spec.stages.items():
+            with problems.at("stages", name):
+                if self.cases and (name == self.stage or self.traffic is stage.traffic is None):
+                    self.cases.select(stage.where)
+
+    def written_gates(self) -> dict[str, Gate]:
+        """The gates for this run's kind of cases: the contract's own, or production traffic."""
+        spec, gates = self.spec, {}
+        known = [*self.declared("checks"), *([INLINE] if self.may_have_inline() else [])]
+        for name, gate in spec.gates.items():
+            if self.problems.under(("gates", name)):
+                continue
+            for error in gating.mistakes(
+                gate, known, self.declared("roles"), self.declared("stages")
+            ):
+                with self.problems.at("gates", name):
+                    raise error
+            stages = [spec.stages.get(stage) for stage in listed(gate.stages)]
+            if self.traffic is not None:
+                if self.stage not in listed(gate.stages):
+                    continue
+            elif stages and all(stage and stage.traffic is not None for stage in stages):
+                continue
+            gates[name] = gate
+            with self.problems.at("gates", name):
+                if self.cases:
+                    self.selected[name] = self.cases.select(gate.where)
+                    if gate.by:
+                        self.cases.require_segments(gate.by)
+        if spec.gates and not gates and not self.problems.found:
+            fix = f"List it in a gate: `stages: [{self.stage}]`" if self.stage else "Use --stage"
+            self.problems.add(("gates",), f"none applies to these cases. {fix}")
+        return gates
+
+    def bind_checks(self, gates: dict[str, Gate]) -> dict[str, BoundCheck]:
+        spec, problems, checks = self.spec, self.problems, {}
+        read_somewhere = {name for gate in spec.gates.values() for name in gate.checks}
+        read_here = {name for gate in gates.values() for name in gate.checks}
+        for name, options in spec.checks.items():
+            if spec.gates and name not in read_somewhere and not problems.under(("gates",)):
+                fix = f"Add a gate with `check: {name}`, or remove the check"
+                problems.add(("checks", name), f"no gate reads it. {fix}")
+            elif name in read_somewhere - read_here or (
+                problems.under(("judges",)) and "judge" in options
+            ):
+                continue
+            elif bound := bind_check(options, self.setting(name), self.cases, problems):
+                checks[name] = bound
+        apply_eval_methods(checks, self.declared("checks"), self.cases, problems)
+        return checks | bind_inline(self.setting, self.cases, problems)
+
+    def resolve(self, gates: dict[str, Gate], checks: dict[str, BoundCheck]) -> dict[str, Gate]:
+        """Give every gate its cases and its list of checks, and build each check for them."""
+        problems, selected = self.problems, self.selected
+        for name, gate in gates.items():
+            if name not in selected:
+                selected[name] = self.cases.select(gate.where)
+        self.require_reading(gates, checks)
+        scales = {name: bound.scale for name, bound in checks.items() if bound.instances}
+        swept, resolved = gating.swept_checks(gates, scales), {}
+        for name, gate in gates.items():
+            if gating.sweeps(gate):
+                if not (reads := [c for c in swept if both(selected[name], checks[c].applies)]):
+                    self.nothing_to_read(name)
+                    continue
+                gate = replace(gate, check=reads)
+                self.require_reading({name: gate}, checks)
+            with problems.at(*self.key_of(name, gate)):
+                gating.require_scales(gate, scales)
+            resolved[name] = gate
+        return resolved
+
+    def require_reading(self, gates: dict[str, Gate], checks: dict[str, BoundCheck]) -> None:
+        for name, bound in checks.items():
+            readers = {key: gate for key, gate in gates.items() if name in gate.checks}
+            for key, gate in readers.items():
+                if not both(self.selected[key], bound.applies) and not name.startswith(
+                    INLINE + "."
+                ):
+                    message = f"check `{name}` applies to none of its cases"
+                    self.problems.add(self.key_of(key, gate), message)
+            if readers:
+                ids = either(self.selected[key] for key in readers)
+                require_cases(bound, ids, self.cases, self.problems)
+        self.problems.raise_any()
+
+    def nothing_to_read(self, name: str) -> None:
+        cause = "no hard gate names a pass/fail check that applies to its cases"
+        if name in self.spec.gates:
+            self.problems.add(("gates", name), f"give it a `check`: {cause}")
+        else:
+            self.notes.append(f"Critical cases have no gate of their own: {cause}.")
+
+    def require_coverage(
+        self, gates: dict[str, Gate], checks: dict[str, BoundCheck], target: Target
+    ) -> None:
+        cases, problems = self.cases, self.problems
+        if not gates:
+            problems.add((), "there is nothing to decide. Add `checks`, or a gate on a `metric`")
+        checked = either(bound.applies for bound in checks.values()) if checks else cases.ids
+        guarded = either(b.applies for b in checks.values() if "forbidden_behavior" in b.reads())
+        needs_input = not isinstance(target, RecordedTarget) and not target.reads()
+        for case in cases:
+            if checked is not cases.ids and case.id not in checked:
+                message = "no check applies to it. See `eval_methods` and each check's `where`"
+            elif case.forbidden_behavior and case.id not in guarded:
+                message = "no check reads its `forbidden_behavior`. Add a `{type: behavior}` check"
+            elif needs_input and case.input is None and not case.turns:
+                message = "it has no `input`. Fill it in, or map it: `fields: {input: Question}`"
+            else:
+                continue
+            problems.include(cases.problem(case, message))
+
+    def setting(self, name: str) -> Setting:
+        tools = self.spec.tools
+        tools = tools if isinstance(tools, dict) else {tool: Tool() for tool in tools}
+        cases = self.cases.by_id.values()
+        return Setting(name, self.yardstick.part(), tools, self.judges, cases, self.rivals)
+
+    def declared(self, section: str) -> list[str]:
+        """The names under a key, valid or not, so that one mistake is reported once."""
+        found = self.expanded.get(section)
+        return list(found) if isinstance(found, dict) else []
+
+    def may_have_inline(self) -> bool:
+        return not self.cases or any(case.checks for case in self.cases)
+
+    def key_of(self, name: str, gate: Gate) -> tuple[str, ...]:
+        """Where a gate is written; an implied one is blamed on its check."""
+        return ("gates", name) if name in self.spec.gates else ("checks", gate.checks[0])
+
+
+def _only(options: dict[str, Any], key: str) -> dict[str, Any]:
+    return {key: options[key]} if key in options else {}

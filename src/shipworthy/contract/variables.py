@@ -1,0 +1,57 @@
+"""`${VAR}` and `${VAR:-default}` in a contract."""
+
+import os
+import re
+from typing import Any
+
+from shipworthy.contract.parse import Problems
+from shipworthy.formats.yaml import KeyPath
+
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^{}]*))?\}")
+_CREDENTIALS = ("api_key", "headers")
+_DEPLOYMENT = (
+    "target",
+    "judges",
+    "against",
+    "traffic",
+    "store",
+    "versions",
+    "report",
+    "base_url",
+    "api_key",
+)
+
+
+def expand(value: Any, problems: Problems, path: KeyPath = ()) -> Any:
+    """Fill in variables. `$${VAR}` stays as the text `${VAR}`.
+
+    An unset credential stays as it is written: only a command that makes calls needs it.
+    """
+    if isinstance(value, dict):
+        return {key: expand(item, problems, (*path, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [expand(item, problems, (*path, index)) for index, item in enumerate(value)]
+    if not isinstance(value, str):
+        return value
+
+    def fill(match: re.Match[str]) -> str:
+        escaped, name, default = match.groups()
+        if escaped:
+            return match[0][1:]
+        if default is not None:
+            return os.environ.get(name) or default
+        if name not in os.environ and not any(step in _CREDENTIALS for step in path):
+            problems.add(path, f"`{name}` is not set. Export it, or write `${{{name}:-default}}`")
+        return os.environ.get(name, match[0])
+
+    return _VARIABLE.sub(fill, value)
+
+
+def portable(written: Any, expanded: Any) -> Any:
+    """The contract as it is hashed: expanded, but for addresses and secrets, which vary by job."""
+    if not isinstance(written, dict):
+        return expanded
+    return {
+        key: item if key in _DEPLOYMENT else portable(item, expanded[key])
+        for key, item in written.items()
+    }

@@ -1,0 +1,14 @@
+"""What every ledger event has."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class Event(Struct, kw_only=True, tag_field="event", tag=str.lower, omit_defaults=True):
+    id: str = ""
+    """A hash of everything else but the signature. The store sets it."""
+    at: datetime
+    by: str = ""
+    reason: str = ""
+    signature: str | None = None

@@ -1,0 +1,68 @@
+"""A re-run cannot erase a failure."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from shipworthy.core.attempt import Attempt, FailedRow
+from shipworthy.core.finding import Decision, Finding
+from shipworthy.decision.findings import with_concerns
+from shipworthy.decision.rows import Board
+
+_AGAINST_BASELINE = ("max_drop", "max_increase", "broken_cases")
+
+
+def attempt_of(decision: Decision) -> Attempt:
+    """The failures that this run saw for itself. Missing evidence is not among them."""
+    failed = []
+    for finding in decision.gates:
+        rules = {result.rule for result in finding.rules if result.status == "fail"}
+        if rules and finding.samples:
+            relative = finding.comparison and rules.issubset(_AGAINST_BASELINE)
+            baseline = finding.comparison.baseline if finding.comparison and relative else None
+            cases = [failure.id for failure in finding.failures]
+            failed.append(FailedRow(finding.name, finding.segment, cases, finding.value, baseline))
+    started = decision.manifest.started
+    return Attempt(run=decision.run, started=started, verdict=decision.verdict, failed=failed)
+
+
+def remembering(finding: Finding, earlier: Sequence[Attempt], board: Board) -> Finding:
+    """The finding, given earlier attempts of the same candidate, contract and stage."""
+    gate = board.policy.gates.get(finding.name)
+    failures = [
+        (attempt.run, row)
+        for attempt in earlier
+        for row in attempt.failed
+        if (row.name, row.segment) == (finding.name, finding.segment)
+        and _still_counts(row, finding, board)
+    ]
+    if gate is None or not failures:
+        return finding
+    run = failures[0][0]
+    if not board.policy.sticky:
+        note = f"It failed for this same candidate in run {run}."
+        return finding if finding.status == "fail" else _noted(finding, note)
+    note = (
+        f"It failed for this same candidate in run {run}, and a re-run cannot clear that. "
+        "If the fix was outside git, name what changed under `versions`."
+    )
+    if not gate.allows_no_failure:
+        if finding.status == "fail":
+            return finding
+        return with_concerns(_noted(finding, note), ["inconclusive"])
+    then = {case for _, row in failures for case in row.cases} - board.quarantined
+    cases = [*finding.failed_cases, *sorted(then - set(finding.failed_cases))]
+    if cases == finding.failed_cases:
+        return finding
+    return with_concerns(replace(_noted(finding, note), failed_cases=cases), ["fail"])
+
+
+def _still_counts(row: FailedRow, finding: Finding, board: Board) -> bool:
+    if row.cases and board.quarantined.issuperset(row.cases):
+        return False
+    current = finding.comparison.baseline if finding.comparison else row.baseline
+    return row.baseline in (None, current)
+
+
+def _noted(finding: Finding, note: str) -> Finding:
+    return replace(finding, notes=[*finding.notes, note])

@@ -1,0 +1,113 @@
+"""What the baseline has to say about a gate row, if anything."""
+
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from shipworthy.core.baseline import Baseline
+from shipworthy.core.evidence import Roster
+from shipworthy.core.finding import Comparison, Status
+from shipworthy.core.ledger import Ledger
+from shipworthy.core.policy import Gate, Policy
+from shipworthy.decision.readings import Grid, Values
+
+
+class Reference(NamedTuple):
+    values: Values
+    """The baseline's samples of the row's unchanged cases. Empty when there is an obstacle."""
+    comparison: Comparison | None = None
+    obstacle: Status | None = None
+    why: str = ""
+
+
+class References:
+    def __init__(self, policy: Policy, roster: Roster, grid: Grid, ledger: Ledger) -> None:
+        self.policy, self.roster, self.grid, self.ledger = policy, roster, grid, ledger
+        self._read = cache(self._read_columns)
+
+    def of(self, gate: Gate, segment: str | None, cases: Values) -> Reference:
+        ever = self.ledger.live(Baseline)
+        if not any(_columns(baseline, gate) for baseline in ever):
+            return _obstacle("no_baseline", "no baseline has been recorded for it")
+        baseline, *rivals = self.ledger.baselines
+        if rivals:
+            names = " and ".join(found.id for found in self.ledger.baselines)
+            return _obstacle("incomparable", f"baselines {names} were recorded side by side")
+        if why := self._mismatch(baseline, gate):
+            return _obstacle("incomparable", why)
+        recorded = self._like_for_like(gate, cases)
+        before, now = baseline.hashes, self.roster.hashes
+        known = [case for case in cases if case in recorded]
+        values = {case: recorded[case] for case in known if before[case] == now[case]}
+        comparison = Comparison(
+            baseline=baseline.id,
+            compared=len(values),
+            new=len(cases) - len(known),
+            changed=len(known) - len(values),
+            removed=len(self._removed & recorded.keys()),
+        )
+        if segment is not None and not known and not _had_segment(ever, gate, segment):
+            return Reference({}, comparison, "no_baseline", "the baseline has no such segment")
+        if 2 * len(values) < len(cases):
+            why = f"only {len(values):,} of its {len(cases):,} cases are unchanged in the baseline"
+            return Reference({}, comparison, "incomparable", why)
+        return Reference(values, comparison)
+
+    def _like_for_like(self, gate: Gate, cases: Values) -> Values:
+        """The baseline on just the checks that each case has now, since a stage may judge few."""
+        checks = tuple(gate.checks)
+        recorded = self._read(checks, gate.metric)
+        narrower: Values = {}
+        for case in cases if len(checks) > 1 else ():
+            marks = self.grid.by_case[case][0].marks
+            if (own := tuple(filter(marks.__contains__, checks))) != checks:
+                narrower[case] = self._read(own, None).get(case, [])
+        if not narrower:
+            return recorded
+        return {case: runs for case, runs in (recorded | narrower).items() if runs}
+
+    def _mismatch(self, baseline: Baseline, gate: Gate) -> str | None:
+        for name in gate.checks:
+            then, now = baseline.checks.get(name), self.policy.checks[name].version
+            if then is None:
+                return f"the baseline does not hold check `{name}`"
+            if then != now:
+                return f"check `{name}` is version {now}, and the baseline has version {then}"
+        return None if _columns(baseline, gate) else f"the baseline does not hold {gate.metric}"
+
+    @cached_property
+    def _removed(self) -> set[str]:
+        return self.ledger.baselines[0].hashes.keys() - self.roster.hashes.keys()
+
+    def _read_columns(self, checks: tuple[str, ...], metric: str | None) -> Values:
+        return baseline_values(self.ledger.baselines[0], checks, metric)
+
+
+def baseline_values(baseline: Baseline, checks: tuple[str, ...], metric: str | None) -> Values:
+    """A metric, or the lowest of some checks, for every sample that has one."""
+    first, *others = [baseline.metrics[metric]] if metric else [baseline.scores[c] for c in checks]
+    column = first
+    for other in others:
+        column = [
+            a if b is None or (a is not None and a < b) else b
+            for a, b in zip(column, other, strict=True)
+        ]
+    spans = pairwise(accumulate(baseline.repeats, initial=0))
+    found = zip(sorted(baseline.hashes), (column[start:end] for start, end in spans), strict=True)
+    if None not in column:
+        return dict(found)  # type: ignore[arg-type]
+    return {case: kept for case, runs in found if (kept := [v for v in runs if v is not None])}
+
+
+def _columns(baseline: Baseline, gate: Gate) -> bool:
+    if gate.metric:
+        return gate.metric in baseline.metrics
+    return any(name in baseline.scores for name in gate.checks)
+
+
+def _had_segment(baselines: list[Baseline], gate: Gate, segment: str) -> bool:
+    return any(segment in baseline.segments.get(gate.by or "", ()) for baseline in baselines)
+
+
+def _obstacle(status: Status, why: str) -> Reference:
+    return Reference({}, None, status, why)

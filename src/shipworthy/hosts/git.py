@@ -1,0 +1,44 @@
+"""The repository that holds a contract."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from shipworthy.core.errors import InputError
+
+
+class Repository:
+    def __init__(self, top: Path) -> None:
+        self.top = top
+
+    @classmethod
+    def holding(cls, folder: Path) -> "Repository | None":
+        # Looking for `.git` saves starting a process only to learn that there is none.
+        for parent in (folder, *folder.parents):
+            if (parent / ".git").exists():
+                return cls(parent)
+        return None
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        command = ["git", "--no-optional-locks", "-C", str(self.top), *arguments]
+        try:
+            return subprocess.run(command, input=stdin, capture_output=True, check=False)
+        except FileNotFoundError:
+            raise InputError(
+                f"{self.top} is a git repository, but `git` is not installed."
+            ) from None
+
+    def output(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """A command's output. A repository that cannot be read is an error, never an empty one."""
+        done = self.run(*arguments, stdin=stdin)
+        if done.returncode:
+            raise InputError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+        return done.stdout
+
+    def entries(self, *arguments: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.output(*arguments)).split("\0")[:-1]
+
+    def head(self) -> str | None:
+        done = self.run("rev-parse", "--verify", "--quiet", "HEAD")
+        return done.stdout.decode().strip() or None

@@ -1,0 +1,117 @@
+"""Hashes the files that make up a candidate, as they are on disk."""
+
+import os
+import re
+from collections.abc import Sequence
+from glob import glob
+from pathlib import Path
+from typing import NamedTuple
+
+from shipworthy.core.encoding import digest
+from shipworthy.core.errors import FieldError
+from shipworthy.formats.folder import file_digest
+from shipworthy.hosts.git import Repository
+from shipworthy.store.home import NAME
+
+_SUBMODULE = "160000"
+_EMPTY_BLOBS = ("", "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391")
+_REPORT = re.compile(
+    rb'^$|^Shipworthy: |^age-encryption|^{\s*"format": ?\d+,\s*"run"|shipworthy-report'
+)
+"""How each of our outputs begins. One that a shell is about to fill is still empty."""
+
+
+class Snapshot(NamedTuple):
+    files: dict[str, str]
+    """Each file's path and the hash of its content."""
+    commit: str | None = None
+    dirty: bool = False
+
+
+def snapshot(root: Path, watch: Sequence[str]) -> Snapshot:
+    """The files under `watch`, which starts at `root`; without `watch`, all that git tracks.
+
+    Ignored files, empty files, `.shipworthy/` and saved reports never count. A `watch` entry that
+    matches nothing is a `FieldError`, since it would leave part of the candidate unwatched.
+    """
+    for pattern in watch:
+        if not (root / pattern).exists() and not glob(pattern, root_dir=root, recursive=True):
+            raise FieldError("", f"`{pattern}` matches no file. Paths start at the contract")
+    repository = Repository.holding(root)
+    return _in_git(repository, root, watch) if repository else _on_disk(root, watch)
+
+
+def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapshot:
+    """Git has already hashed the unchanged files, so only the changed ones are read."""
+    within = [Path(os.path.relpath(root / p, repository.top)).as_posix() for p in watch]
+    paths = ["--", *(within or ["."]), f":(exclude,glob)**/{NAME}/**"]
+    files, unsure = {}, set()
+    for entry in repository.entries("ls-files", "-z", "--stage", "-v", *paths):
+        facts, _, path = entry.partition("\t")
+        flag, mode, blob, _ = facts.split(" ")
+        files[path] = blob
+        if mode == _SUBMODULE:
+            files[path] = _submodule(repository.top / path) or blob
+        elif flag != "H":  # git was told not to look at it
+            unsure.add(path)
+    # Without `watch`, an untracked file is as likely a saved report as part of the product.
+    others = ["--others", "--exclude-standard"] if watch else []
+    unsure.update(repository.entries("ls-files", "-z", "--modified", *others, *paths))
+    unsure = {path for path in unsure if path in files or not _is_report(repository.top / path)}
+    staged = {path: blob for path, blob in files.items() if blob not in _EMPTY_BLOBS}
+    files.update(_hashed(repository, unsure))
+    files = {path: blob for path, blob in files.items() if blob not in _EMPTY_BLOBS}
+    commit = repository.head()
+    in_index = repository.run("diff-index", "--quiet", "--cached", "HEAD", *paths).returncode
+    return Snapshot(files, commit, bool(in_index) or files != staged)
+
+
+def _hashed(repository: Repository, paths: set[str]) -> dict[str, str]:
+    """What git would call each file if it were added now; "" for one that is gone."""
+    top, hashes, regular = repository.top, {}, []
+    for path in paths:
+        if (top / path).is_symlink():
+            target = os.fsencode(os.readlink(top / path))
+            hashes[path] = (
+                repository.output("hash-object", "--stdin", stdin=target).decode().strip()
+            )
+        elif (top / path).is_file():
+            regular.append(path)
+        elif not (top / path).is_dir():
+            hashes[path] = ""
+    for start in range(0, len(regular), 500):
+        batch = regular[start : start + 500]
+        blobs = repository.output("hash-object", "--", *batch).decode().split()
+        hashes.update(zip(batch, blobs, strict=True))
+    return hashes
+
+
+def _submodule(folder: Path) -> str | None:
+    """Its commit, or a hash of its files if they differ from that commit."""
+    if not (folder / ".git").exists():
+        return None
+    inner = _in_git(Repository(folder), folder, ())
+    return digest(inner.files) if inner.dirty else inner.commit
+
+
+def _on_disk(root: Path, watch: Sequence[str]) -> Snapshot:
+    files = {}
+    for pattern in watch:
+        literal = (root / pattern).exists()
+        for match in [pattern] if literal else glob(pattern, root_dir=root, recursive=True):
+            for path in (root / match, *(root / match).rglob("*")):
+                name = Path(os.path.relpath(path, root))
+                if (
+                    path.is_file()
+                    and {NAME, "__pycache__"}.isdisjoint(name.parts)
+                    and not _is_report(path)
+                ):
+                    files[name.as_posix()] = file_digest(path)
+    return Snapshot(files)
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_REPORT.search(file.read(200)))

@@ -1,0 +1,1 @@
+"""Renderers for CI logs and pull requests. They cannot import transcripts."""

@@ -1,0 +1,139 @@
+"""The gate matrix, then the evidence for each gate that did not pass, then the verdict."""
+
+from itertools import groupby
+
+from shipworthy.core.figures import figure
+from shipworthy.core.finding import Decision, Finding
+from shipworthy.report.public import wording
+from shipworthy.report.screen import Cell, Screen
+
+COLORS = {"pass": "green", "warn": "yellow", "review": "magenta", "block": "red"}
+SIGNS = {"pass": "✓", "warn": "!", "review": "?", "block": "✗"}
+CASES_SHOWN, SEGMENTS_SHOWN, SEGMENTS_EXPLAINED = 5, 12, 5
+
+
+def render(decision: Decision, screen: Screen) -> str:
+    screen.line(Cell("Shipworthy: ", "bold"), wording.scope(decision))
+    screen.blank()
+    gates = [list(rows) for _, rows in groupby(decision.gates, key=lambda finding: finding.name)]
+    _matrix(screen, gates)
+    for rows in gates:
+        troubled = [row for row in _worst_first(rows) if row.status not in ("pass", "error")]
+        for finding in troubled[:SEGMENTS_EXPLAINED]:
+            _explain(screen, finding)
+        if more := len(troubled[SEGMENTS_EXPLAINED:]):
+            screen.prose(f"… and {more:,} more segments; see --format json.", 2, "dim")
+    screen.blank()
+    for rows in gates:
+        for finding in [row for row in rows if row.status == "pass"][:SEGMENTS_EXPLAINED]:
+            if lines := wording.conditions(finding):
+                screen.prose(f"{finding.label}: {' '.join(lines)}", style="dim", hang=2)
+    for note in decision.notes:
+        screen.prose(note, hang=2)
+    _trace_errors(screen, decision)
+    screen.prose(
+        " · ".join([f"Run {decision.run}", *wording.spending(decision)]), style="dim", hang=2
+    )
+    if decision.report_url:
+        screen.line(Cell(f"Report: {decision.report_url}", "dim"))
+    screen.blank()
+    _verdict(screen, decision)
+    return str(screen)
+
+
+def _matrix(screen: Screen, gates: list[list[Finding]]) -> None:
+    headers = ("", "GATE", "VALUE", "LIMIT", "BASELINE", "CASES", "UNSCORED", "STATUS", "OUTCOME")
+    rows: list[list[Cell]] = []
+    for segments in gates:
+        shown = (
+            segments if len(segments) <= SEGMENTS_SHOWN else _worst_first(segments)[:SEGMENTS_SHOWN]
+        )
+        rows += [_row(finding, screen.width // 3) for finding in shown]
+        if hidden := len(segments) - len(shown):
+            rows.append([Cell(""), Cell(f"… {hidden:,} more", "dim"), *[Cell("")] * 7])
+    heading = [
+        Cell(header if any(row[column].text for row in rows) else "", "dim")
+        for column, header in enumerate(headers)
+    ]
+    screen.table([heading, *rows], "<<><>>><<")
+
+
+def _row(finding: Finding, room: int) -> list[Cell]:
+    color, label = COLORS[finding.outcome], finding.label
+    sign = SIGNS[finding.outcome] if finding.status == "pass" or finding.outcome != "pass" else "·"
+    status = wording.status(finding)
+    return [
+        Cell(sign, color),
+        Cell(label if len(label) <= room else f"{label[: room // 2]}…{label[-room // 2 + 1 :]}"),
+        Cell(wording.value(finding), "bold"),
+        Cell(wording.limit(finding)),
+        Cell("" if finding.baseline is None else figure(finding.baseline, finding.metric)),
+        Cell(f"{finding.cases:,}" if finding.cases else ""),
+        Cell(f"{finding.unscored:,} of {finding.samples:,}" if finding.unscored else "", "yellow"),
+        Cell("" if status == "pass" else status),
+        Cell(finding.outcome, color),
+    ]
+
+
+def _explain(screen: Screen, finding: Finding) -> None:
+    screen.blank()
+    facts = [f"{finding.tier} gate"]
+    facts += [f"owner {finding.owner}"] if finding.owner else []
+    facts += [f"contract line {finding.line}"] if finding.line else []
+    title = f"{SIGNS[finding.outcome]} {finding.label}: {wording.cause(finding)}"
+    screen.line(
+        Cell(title, f"bold {COLORS[finding.outcome]}"), Cell(f" ({', '.join(facts)})", "dim")
+    )
+    for line in [*filter(None, [finding.description]), *wording.conditions(finding)]:
+        screen.prose(line, 2)
+    if any(rule.status != "pass" for rule in finding.rules) and finding.status != "no_baseline":
+        _cases(screen, finding)
+    if finding.next_step:
+        screen.prose(f"Next: {finding.next_step}", 2, hang=2)
+    if finding.reproduce:
+        screen.line("Reproduce: ", Cell(finding.reproduce, "cyan"), indent=2)
+
+
+def _cases(screen: Screen, finding: Finding) -> None:
+    rows = [
+        [
+            Cell(case.id, "bold"),
+            Cell("critical" * case.critical, "red"),
+            Cell(wording.case_score(case, finding)),
+            Cell(wording.case_reason(case)),
+        ]
+        for case in finding.failures[:CASES_SHOWN]
+    ]
+    if rows:
+        screen.table(rows, "<<><", indent=4)
+    if more := len(finding.failures[CASES_SHOWN:]):
+        screen.line(Cell(f"… and {more:,} more; --format json lists them all", "dim"), indent=4)
+
+
+def _trace_errors(screen: Screen, decision: Decision) -> None:
+    """Where the suite did not run, every row has the same cause; say it once."""
+    for finding in decision.gates:
+        if finding.status == "error" and finding.unscored_cases:
+            reasons = ", ".join(finding.unscored_reasons)
+            case = finding.unscored_cases[0]
+            screen.prose(f"Cause: {reasons}. `shipworthy show {case}` has the private detail.")
+            return
+
+
+def _verdict(screen: Screen, decision: Decision) -> None:
+    word = decision.verdict.upper()
+    code = (
+        f"Shadow mode: exit 0, not {decision.exit_code}."
+        if decision.shadow
+        else f"Exit {decision.exit_code}."
+    )
+    screen.line(
+        Cell(word, f"bold {COLORS[decision.verdict]}"),
+        f"  {wording.headline(decision)}",
+        Cell(f" {code}" if decision.exit_code else "", "dim"),
+    )
+
+
+def _worst_first(rows: list[Finding]) -> list[Finding]:
+    order = list(SIGNS)
+    return sorted(rows, key=lambda row: (-order.index(row.outcome), row.status == "pass"))

@@ -1,0 +1,163 @@
+"""The words for a decision, shared by every public format."""
+
+from shipworthy.core.figures import chance, counted, figure
+from shipworthy.core.finding import CaseResult, Decision, Finding, RuleResult
+from shipworthy.core.spend import Spend
+
+_KINDS = {
+    "structural": "structural failure",
+    "semantic": "semantic failure",
+    "application": "the application failed",
+    "budget": "over budget",
+}
+_STATUSES = {
+    "fail": "failed",
+    "error": "the suite did not run",
+    "unscored": "evidence is missing",
+    "untrusted": "its judge is not trusted",
+    "incomparable": "the baseline cannot be compared",
+    "inconclusive": "inconclusive",
+    "no_baseline": "no baseline",
+    "pass": "passed",
+}
+
+
+def headline(decision: Decision) -> str:
+    """Why the verdict is what it is, in one sentence."""
+    causes = [f for f in decision.gates if f.outcome == decision.verdict]
+    if decision.verdict == "pass":
+        return f"{'The gate holds' if len(causes) == 1 else f'All {len(causes):,} gates hold'}."
+    if all(finding.status == "error" for finding in causes):
+        return "The suite did not run, so there is no evidence."
+    names = ", ".join(finding.label for finding in causes[:4])
+    names += f" and {len(causes) - 4:,} more" if len(causes) > 4 else ""
+    if decision.verdict == "warn":
+        return f"It may ship, with warnings from {names}."
+    if decision.verdict == "review":
+        return f"A person must approve {names}."
+    return f"{'Blocked by' if decision.exit_code == 1 else 'Evidence is missing for'} {names}."
+
+
+def scope(decision: Decision) -> str:
+    parts = [decision.manifest.name, *([f"stage {decision.stage}"] if decision.stage else [])]
+    counts = f"{counted(decision.cases, 'case')}, {counted(decision.samples, 'sample')}"
+    return " · ".join(
+        [*parts, counts + (f" ({decision.missing:,} missing)" * bool(decision.missing))]
+    )
+
+
+def cause(finding: Finding) -> str:
+    if finding.status == "fail" and finding.kind:
+        return _KINDS[finding.kind]
+    return _STATUSES[finding.status]
+
+
+def value(finding: Finding) -> str:
+    return figure(finding.value, finding.metric)
+
+
+def limit(finding: Finding) -> str:
+    text = ", ".join(_limit(rule, finding) for rule in finding.rules)
+    return text if finding.stat in (None, "mean") else f"{finding.stat} {text}".strip()
+
+
+def status(finding: Finding) -> str:
+    text = finding.status.replace("_", " ")
+    return (
+        f"{text}, {'overridden' if finding.overridden else 'approved'}" if finding.waived else text
+    )
+
+
+def conditions(finding: Finding) -> list[str]:
+    """Everything that explains a finding, but for its cases."""
+    lines = [_sentence(rule.condition) for rule in finding.rules if rule.status != "pass"]
+    if finding.unscored:
+        reasons = ", ".join(f"{why} ×{n:,}" for why, n in finding.unscored_reasons.items())
+        lines.append(
+            f"{finding.unscored:,} of {counted(finding.samples, 'sample')} unscored: {reasons}."
+        )
+    if (compared := finding.comparison) and finding.status != "pass":
+        versions = "".join(f"; {name} version {v}" for name, v in finding.checks.items())
+        lines.append(
+            f"Baseline {compared.baseline[:8]}: {compared.compared:,} compared, "
+            f"{compared.new:,} new, {compared.changed:,} changed, "
+            f"{compared.removed:,} removed{versions}."
+        )
+    elif compared and compared.detectable_drop is not None:
+        lines.append(_power(finding, compared.detectable_drop, compared.low_power))
+    if finding.quarantined:
+        cases = ", ".join(
+            f"{case.id} ({figure(case.score, finding.metric)})" for case in finding.quarantined
+        )
+        lines.append(f"Quarantined, so not counted: {cases}.")
+    return lines + finding.notes
+
+
+def case_score(case: CaseResult, finding: Finding) -> str:
+    text = figure(case.score, finding.metric)
+    if case.baseline is not None:
+        text = f"{figure(case.baseline, finding.metric)} → {text}"
+    return text + (f" over {case.samples}" if case.samples > 1 else "")
+
+
+def case_reason(case: CaseResult) -> str:
+    text = f"{case.check}: {case.reason}" if case.reason else case.check or ""
+    if case.raw is not None and case.threshold is not None:
+        text += f" ({case.raw:.3g}, threshold {case.threshold:g})"
+    return text
+
+
+def spending(decision: Decision) -> list[str]:
+    ending = decision.manifest.ending
+    parts = {"Application": ending.application, "Evaluation": ending.evaluation} if ending else {}
+    return [
+        f"{who}: {_spend(spend)}" for who, spend in parts.items() if spend.calls or spend.cached
+    ]
+
+
+def _spend(spend: Spend) -> str:
+    parts = [counted(spend.calls, "call")]
+    if spend.cached:
+        parts.append(f"{spend.cached:,} cached")
+    if spend.retries:
+        parts.append(f"{spend.retries:,} retried after {spend.waited_s:,.1f} s of waiting")
+    if tokens := spend.input_tokens + spend.output_tokens:
+        parts.append(counted(tokens, "token"))
+    if spend.usd:
+        parts.append(figure(spend.usd, "cost_usd"))
+    if spend.unpriced:
+        parts.append(f"{spend.unpriced:,} unpriced")
+    return ", ".join(parts)
+
+
+def _limit(rule: RuleResult, finding: Finding) -> str:
+    bound = f"{rule.limit:g}" if rule.limit is not None else ""
+    if finding.metric:
+        bound = figure(rule.limit, finding.metric)
+    return {
+        "no_failure": "no failure",
+        "min": f"≥ {bound}",
+        "max": f"≤ {bound}",
+        "min_per_case": f"each ≥ {bound}",
+        "min_pass_all": f"pass^k ≥ {bound}",
+        "min_win_rate": f"wins ≥ {bound}",
+        "max_losses": f"losses ≤ {bound}",
+        "max_drop": f"drop ≤ {bound or 'noise'}",
+        "max_increase": f"≤ +{(rule.limit or 0) * 100:g}%",
+        "broken_cases": "none broken",
+    }.get(rule.rule, rule.rule)
+
+
+def _power(finding: Finding, drop: float, low: bool) -> str:
+    seen = f"About 80% chance of blocking a drop of {figure(drop)}"
+    if drop >= 1:
+        seen = "Too few cases to detect any drop"
+    return f"{'LOW POWER. ' * low}{seen} ({chance(finding.p_value or 1)})."
+
+
+def _sentence(text: str) -> str:
+    return (
+        f"{text[:1].upper()}{text[1:]}."
+        if not text.startswith(("p5", "p9", "pass^"))
+        else f"{text}."
+    )

@@ -1,0 +1,127 @@
+"""One sample from start to end: get a reply, score it, and split it into evidence and content."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Literal, NamedTuple
+
+from shipworthy.checks.measure import measure
+from shipworthy.checks.subject import Subject
+from shipworthy.core.case import Case
+from shipworthy.core.encoding import to_text
+from shipworthy.core.errors import ApplicationError, Unavailable
+from shipworthy.core.evidence import Metrics, Purpose, Sample
+from shipworthy.core.reply import Reply
+from shipworthy.core.score import PASSED, SKIPPED, Mark, is_code
+from shipworthy.runner.conversation import converse
+from shipworthy.runner.hooks import Harness
+from shipworthy.runner.plan import Plan
+from shipworthy.targets.session import Session
+from shipworthy.transcripts.records import Transcript
+
+
+class Job(NamedTuple):
+    case: Case
+    repeat: int
+    purpose: Purpose = "planned"
+    reply: Reply | Unavailable | None = None
+    """Given when the application need not be called."""
+    marks: Mapping[str, Mark] | None = None
+    """What an interrupted run already scored on that reply."""
+
+
+class Sampler:
+    def __init__(self, plan: Plan, session: Session) -> None:
+        contract, self.steps, self.session = plan.contract, plan.steps, session
+        self.target = contract.target
+        self.harness = contract.spec.hooks and Harness(contract.spec.hooks, contract.root, session)
+
+    async def sample(self, job: Job) -> tuple[Sample, Transcript]:
+        case, repeat, purpose, reply, kept = job
+        transcript = Transcript(case, repeat)
+        try:
+            if reply is None:
+                reply = await self._reply(case, transcript)
+        except ApplicationError as error:
+            transcript.error = f"{error}\n{transcript.error}".strip()
+            waited = self.session.timeout * 1000 if error.reason == "timeout" else None
+            return self._unanswered(job, "failed", error.reason, Metrics(waited)), transcript
+        except Unavailable as error:
+            reply = error
+        if isinstance(reply, Unavailable):
+            transcript.error = f"{reply}\n{transcript.error}".strip()
+            return self._unanswered(job, "missing", reply.reason, Metrics()), transcript
+        transcript.reply = reply
+        if reply.error:
+            return self._unanswered(job, "failed", "app_error", metrics_of(reply)), transcript
+
+        subject, marks, stopped = Subject(case, reply, self.session, repeat), {}, False
+        for name, bound, cases, stops, judged in self.steps:
+            if case.id not in cases:
+                continue
+            if kept and kept[name].value is not None:
+                mark = kept[name]
+            elif judged and stopped:
+                mark = SKIPPED
+            elif len(checks := bound.shared or bound.on(case)) == 1:
+                mark = await measure(checks[0], subject)
+            else:
+                mark = min([await measure(check, subject) for check in checks], key=_rank)
+            marks[name] = mark
+            if mark is not PASSED:
+                stopped = stopped or (mark.value == 0 and case.id in stops)
+            if subject.explanations:
+                transcript.explanations[name] = "\n".join(subject.explanations)
+                subject.explanations.clear()
+        model = reply.model and reply.model[:100]
+        metrics = metrics_of(reply)
+        return Sample(
+            case.id, repeat, marks, metrics, "replied", "", purpose, model, reply.usage
+        ), transcript
+
+    async def _reply(self, case: Case, transcript: Transcript) -> Reply:
+        ask = partial(converse, self.target, case, session=self.session)
+        if not self.harness:
+            return await ask(case.context)
+        mishaps: list[str] = []
+        try:
+            return await self.harness.around(case, ask, mishaps)
+        finally:
+            transcript.error = "\n".join(mishaps)
+
+    def _unanswered(
+        self, job: Job, state: Literal["failed", "missing"], reason: str, metrics: Metrics
+    ) -> Sample:
+        reason = reason if is_code(reason) else "unavailable"  # an application may have chosen it
+        mark = Mark(0.0 if state == "failed" else None, reason)
+        marks = {step.name: mark for step in self.steps if job.case.id in step.cases}
+        return Sample(job.case.id, job.repeat, marks, metrics, state, reason, job.purpose)
+
+
+def metrics_of(reply: Reply) -> Metrics:
+    output, calls = reply.output, reply.tool_calls
+    metrics = Metrics(
+        latency_ms=reply.latency_ms,
+        ttft_ms=reply.ttft_ms,
+        cost_usd=reply.cost_usd,
+        output_chars=None
+        if output is None
+        else len(output if type(output) is str else to_text(output)),
+        tool_calls=None if calls is None else len(calls),
+        model_calls=reply.model_calls,
+        retrievals=reply.retrievals,
+        external_calls=reply.external_calls,
+        retries=reply.retries,
+    )
+    if reply.usage is not None:
+        metrics.input_tokens = _total([usage.input_tokens for usage in reply.usage])
+        metrics.output_tokens = _total([usage.output_tokens for usage in reply.usage])
+    return metrics
+
+
+def _total(counts: list[int | None]) -> int | None:
+    return None if None in counts else sum(filter(None, counts))
+
+
+def _rank(mark: Mark) -> tuple[int, float]:
+    """A failure decides, whatever the unscored ones would have been."""
+    return (1, 0.0) if mark.value is None else (0 if mark.value == 0 else 2, mark.value)

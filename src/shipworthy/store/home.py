@@ -1,0 +1,69 @@
+"""`.shipworthy/`, beside the contract, and the one way that files in it are written."""
+
+import os
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from shipworthy.core.encoding import to_json
+from shipworthy.core.errors import InputError, Problem
+
+NAME = ".shipworthy"
+FORMAT = 1
+_IGNORE = "# Runs hold prompts and answers, so they stay out of git.\n/*\n!/.gitignore\n!/ledger/\n"
+
+T = TypeVar("T")
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.path = root / NAME
+        self.ledger, self.runs = self.path / "ledger", self.path / "runs"
+        self.attempts = self.path / "attempts"
+        self.cache, self.inbox = self.path / "cache", self.path / "inbox"
+
+    def create(self) -> "Home":
+        """Make the folder, ignored by git before anything is put in it."""
+        if not (self.path / ".gitignore").is_file():
+            write_whole(self.path / ".gitignore", _IGNORE.encode())
+        return self
+
+
+def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Write all of a file or none of it, even on a full disk or beside another writer."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_record(path: Path, record: object) -> None:
+    write_whole(path, to_json(record) + b"\n")
+
+
+def read_record(path: Path, kind: type[T]) -> T:
+    try:
+        return decode_record(path.read_bytes(), kind, str(path))
+    except FileNotFoundError:
+        raise InputError(Problem("is missing. Run again", str(path))) from None
+
+
+class _Numbered(msgspec.Struct):
+    format: int = FORMAT
+
+
+def decode_record(data: bytes, kind: type[T], label: str) -> T:
+    try:
+        if (found := msgspec.json.decode(data, type=_Numbered).format) > FORMAT:
+            raise InputError(Problem(f"has format {found}. Upgrade Shipworthy to read it", label))
+        return msgspec.json.decode(data, type=kind)
+    except msgspec.DecodeError as error:
+        raise InputError(Problem(f"is damaged ({error})", label)) from None

@@ -1,0 +1,41 @@
+"""Collects what the pure decision needs, and stores what it says."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from shipworthy.contract.contract import Contract
+from shipworthy.contract.load import contract_file, load_contract
+from shipworthy.core.evidence import Evidence
+from shipworthy.core.finding import Decision
+from shipworthy.core.ledger import Ledger
+from shipworthy.decision import verdict
+from shipworthy.store.home import Home
+from shipworthy.store.ledger import read_ledger
+from shipworthy.store.runs import RunFolder, find_run, read_evidence
+from shipworthy.workflows.memory import keep, recall
+from shipworthy.workflows.prices import repriced
+
+
+def decide(path: str | Path, runs: Sequence[str] = (), *, shadow: bool = False) -> Decision:
+    """Decide stored evidence again, under the contract and ledger as they are now."""
+    home = Home(contract_file(path).resolve().parent)
+    folders = [find_run(home, name) for name in runs] or [find_run(home, None)]
+    evidence = read_evidence(folders)
+    manifest = evidence.manifest
+    contract = load_contract(path, stage=manifest.stage, recorded=manifest.recorded)
+    run = next(folder for folder in folders if folder.id == manifest.run or len(folders) == 1)
+    return conclude(contract, run, evidence, read_ledger(home), shadow=shadow)
+
+
+def conclude(
+    contract: Contract, run: RunFolder, evidence: Evidence, ledger: Ledger, *, shadow: bool
+) -> Decision:
+    manifest = evidence.manifest
+    policy, memory = contract.policy(manifest.stage), recall(contract, manifest)
+    ledger = repriced(ledger, contract)
+    decision = verdict.decide(policy, evidence, ledger, memory, datetime.now(UTC))
+    decision.shadow, decision.report_url = shadow, contract.report_url(manifest.run)
+    decision.notes += contract.notes
+    keep(contract, run, evidence, decision)
+    return decision

@@ -1,0 +1,127 @@
+"""Carries out a plan and stores what it finds. Every command that makes calls starts here."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from shipworthy import __version__
+from shipworthy.contract.contract import Contract
+from shipworthy.core.errors import InputError
+from shipworthy.core.evidence import Ending, Evidence, Manifest
+from shipworthy.core.ledger import Ledger
+from shipworthy.llm.prices import Prices
+from shipworthy.runner.journal import journal_for
+from shipworthy.runner.plan import Plan
+from shipworthy.runner.schedule import Progress, Schedule
+from shipworthy.store.home import Home
+from shipworthy.store.runs import RunFolder, joined, stored_runs
+from shipworthy.targets.recorded import RecordedTarget
+from shipworthy.targets.session import Session
+from shipworthy.transcripts.cache import VerdictCache
+from shipworthy.transcripts.output import capturing
+from shipworthy.workflows.candidate import candidate_of
+
+
+async def gather(
+    plan: Plan,
+    ledger: Ledger,
+    *,
+    task: str = "run",
+    resume: bool = False,
+    dask: str | None = None,
+    progress: Progress | None = None,
+) -> tuple[RunFolder, Evidence]:
+    """Only the `run` task reuses judge verdicts: the others measure the judge's noise too."""
+    contract, started = plan.contract, time.monotonic()
+    run, manifest = _begin(plan, task, resume)
+    cache = task == "run" and plan.settings.cache is not False
+    costly = not isinstance(contract.target, RecordedTarget) or any(s.judged for s in plan.steps)
+    earlier = [manifest.ending] if manifest.ending else []
+    with journal_for(run, contract.secrets, flush=costly) as journal:
+        if earlier:
+            run.save_manifest(replace(manifest, ending=None))
+        async with session_for(contract, run.private, cache=cache) as session:
+            await Schedule(plan, manifest, ledger, session, journal, progress).run()
+    ending = Ending(
+        at=datetime.now(UTC),
+        seconds=round(time.monotonic() - started, 3),
+        models=journal.models(),
+        application=session.application,
+        evaluation=session.evaluation,
+        advice=[line for line, _ in session.advice.most_common(5) if line],
+    )
+    manifest.ending = replace(joined([*earlier, ending]), advice=ending.advice)
+    run.save_manifest(manifest)
+    return run, Evidence(manifest, plan.roster, journal.finish())
+
+
+@asynccontextmanager
+async def session_for(contract: Contract, private: Path, *, cache: bool) -> AsyncIterator[Session]:
+    """A session under the contract's limits. What user code prints goes to the `private` folder."""
+    spec = contract.spec
+    verdicts = VerdictCache(Home(contract.root).create().cache)
+    session = Session(
+        timeout=spec.timeout,
+        limits=spec.limits,
+        prices=Prices(spec.prices),
+        cache=verdicts if cache else None,
+    )
+    with closing(verdicts), capturing(private, contract.secrets):
+        async with session:
+            yield session
+
+
+def _begin(plan: Plan, task: str, resume: bool) -> tuple[RunFolder, Manifest]:
+    contract, home, now = plan.contract, Home(plan.contract.root), datetime.now(UTC)
+    candidate = candidate_of(contract)
+    run = RunFolder.new(home, now)
+    manifest = Manifest(
+        shipworthy=__version__,
+        run=run.id,
+        name=contract.name,
+        task=task,
+        stage=plan.stage,
+        started=now,
+        candidate=candidate,
+        contract=contract.hash,
+        case_set=contract.case_set,
+        checks={step.name: contract.facts[step.name].version for step in plan.steps},
+        repeats=plan.rounds,
+        recorded=contract.recorded,
+        only=plan.only,
+        shard=plan.shard,
+    )
+    if resume and (interrupted := _interrupted(home, manifest)):
+        return interrupted
+    run.begin(manifest, plan.roster)
+    return run, manifest
+
+
+def _interrupted(home: Home, wanted: Manifest) -> tuple[RunFolder, Manifest] | None:
+    """The latest run of this kind. With none, there is nothing to lose by starting afresh."""
+    kind = ("task", "stage", "only", "shard")
+    for run in stored_runs(home):
+        found = run.manifest()
+        if all(getattr(found, key) == getattr(wanted, key) for key in kind):
+            if changed := _changed(found, wanted):
+                message = f"Run {run.id} cannot be resumed: {changed} changed since it began."
+                raise InputError(f"{message} Start afresh, without --resume.")
+            return run, found
+    return None
+
+
+def _changed(then: Manifest, now: Manifest) -> str:
+    parts = {
+        "the target": (then.candidate.target, now.candidate.target),
+        "a watched file": (then.candidate.files, now.candidate.files),
+        "`versions`": (then.candidate.versions, now.candidate.versions),
+        "the contract": (then.contract, now.contract),
+        "the cases": (then.case_set, now.case_set),
+        "a check": (then.checks, now.checks),
+        "the repeats": (then.repeats, now.repeats),
+    }
+    return " and ".join(part for part, (before, after) in parts.items() if before != after)

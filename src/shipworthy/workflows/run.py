@@ -1,0 +1,54 @@
+"""`shipworthy run`: gather evidence, then decide."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from shipworthy.contract.contract import Contract
+from shipworthy.contract.load import contract_file, load_contract
+from shipworthy.core.errors import InputError
+from shipworthy.core.finding import Decision
+from shipworthy.runner.plan import make_plan
+from shipworthy.runner.schedule import Progress
+from shipworthy.store.home import Home
+from shipworthy.store.ledger import read_ledger
+from shipworthy.workflows.decide import conclude
+from shipworthy.workflows.gather import gather
+from shipworthy.workflows.prices import repriced
+
+
+async def run(
+    path: str | Path,
+    *,
+    stage: str | None = None,
+    recorded: Sequence[str | Path] = (),
+    cases: Sequence[str] = (),
+    resume: bool = False,
+    shadow: bool = False,
+    dask: str | None = None,
+    progress: Progress | None = None,
+) -> Decision:
+    contract = open_contract(path, stage, recorded)
+    plan = make_plan(contract, stage, only=cases)
+    ledger = read_ledger(Home(contract.root))
+    folder, evidence = await gather(
+        plan, repriced(ledger, contract), resume=resume, dask=dask, progress=progress
+    )
+    return conclude(contract, folder, evidence, ledger, shadow=shadow)
+
+
+def open_contract(
+    path: str | Path, stage: str | None = None, recorded: Sequence[str | Path] = ()
+) -> Contract:
+    """Load a contract. `--recorded` files start at the working folder, like any argument."""
+    root = contract_file(path).parent
+    files = []
+    for file in recorded:
+        is_pattern = bool(set(str(file)) & set("*?["))
+        if is_pattern or os.path.isfile(file):
+            files.append(Path(os.path.relpath(file, root)).as_posix())
+        elif (root / file).is_file():
+            files.append(str(file))
+        else:
+            raise InputError(f"--recorded: there is no file `{file}`.")
+    return load_contract(path, stage=stage, recorded=files)
