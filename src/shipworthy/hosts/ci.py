@@ -1,0 +1,97 @@
+"""The CI job that this process runs in, as its host describes it."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+
+class Job(NamedTuple):
+    host: Literal["github", "gitlab"]
+    name: str = ""
+    """The same for a job and its re-runs, and for no other job."""
+    attempt: int = 1
+    scheduled: bool = False
+    bases: tuple[str, ...] = ()
+    """Ways to name what the change would be merged into, the most current first."""
+    pull: int | None = None
+    head: str | None = None
+    """The pull request's own last commit. The checkout is usually a merge of it."""
+    author: str | None = None
+    url: str | None = None
+
+    @property
+    def base(self) -> str | None:
+        """The ref or commit to compare with, on a pull request or in a merge queue."""
+        from shipworthy.hosts.git import Repository
+
+        repository = Repository.holding(Path.cwd())
+        for name in self.bases if repository else ():
+            asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+            if repository and not repository.run(*asked).returncode:
+                return name
+        return next(iter(self.bases), None)  # whoever reads it reports that it was not fetched
+
+
+def current() -> Job | None:
+    if _variable("GITHUB_ACTIONS") == "true":
+        return _github()
+    if _variable("GITLAB_CI") == "true":
+        return _gitlab()
+    return None
+
+
+def _github() -> Job:
+    event = _event()
+    pull, queue = event.get("pull_request") or {}, event.get("merge_group") or {}
+    base = pull.get("base") or {"ref": queue.get("base_ref"), "sha": queue.get("base_sha")}
+    branch = (base.get("ref") or _variable("GITHUB_BASE_REF")).removeprefix("refs/heads/")
+    # An event's base commit can lag behind its branch. In a queue it is exact, and ahead of it.
+    bases = (queue.get("base_sha"), branch and f"origin/{branch}", base.get("sha"), branch)
+    run, server = _variable("GITHUB_RUN_ID"), _variable("GITHUB_SERVER_URL")
+    return Job(
+        "github",
+        name=f"{run}/{_variable('GITHUB_JOB')}",
+        attempt=_number("GITHUB_RUN_ATTEMPT") or 1,
+        scheduled=_variable("GITHUB_EVENT_NAME") == "schedule",
+        bases=tuple(filter(None, bases)),
+        pull=pull.get("number") or event.get("number"),
+        head=(pull.get("head") or {}).get("sha"),
+        author=(pull.get("user") or {}).get("login"),
+        url=f"{server}/{_variable('GITHUB_REPOSITORY')}/actions/runs/{run}" if server else None,
+    )
+
+
+def _gitlab() -> Job:
+    pull, branch = _number("CI_MERGE_REQUEST_IID"), _variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+    bases = (
+        _variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"),
+        branch and f"origin/{branch}",
+        _variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
+        branch,
+    )
+    head = _variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or _variable("CI_COMMIT_SHA")
+    return Job(
+        "gitlab",
+        name=f"{_variable('CI_PIPELINE_ID')}/{_variable('CI_JOB_NAME')}",
+        attempt=1 + (_number("CI_JOB_RETRY_COUNT") or 0),
+        scheduled=_variable("CI_PIPELINE_SOURCE") == "schedule",
+        bases=tuple(filter(None, bases)),
+        pull=pull,
+        head=head if pull and head else None,
+        url=_variable("CI_JOB_URL") or None,
+    )
+
+
+def _event() -> dict[str, Any]:
+    path = Path(_variable("GITHUB_EVENT_PATH"))
+    return msgspec.json.decode(path.read_bytes(), type=dict) if path.is_file() else {}
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "")
+
+
+def _number(name: str) -> int | None:
+    return int(_variable(name)) if _variable(name).isdecimal() else None
