@@ -1,0 +1,203 @@
+"""One sample of an Inspect log as a row, without what its scorers spent."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct, field
+
+from shipworthy.core.errors import FieldError
+from shipworthy.formats.documents import Origin, observed, question
+from shipworthy.formats.messages import read_messages
+from shipworthy.formats.numbers import to_number
+from shipworthy.formats.results.rows import columns
+
+_ATTACHMENT = "attachment://"
+_GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+
+
+class _Usage(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    input_tokens_cache_read: int | None = None
+    input_tokens_cache_write: int | None = None
+    reasoning_tokens: int | None = None
+    total_cost: float | None = None
+
+
+class _Part(Struct):
+    type: str = ""
+    text: str = ""
+
+
+class _Message(Struct):
+    role: str = ""
+    content: str | list[_Part] = ""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(part.text for part in self.content if part.type == "text")
+
+
+class _Choice(Struct):
+    message: _Message
+
+
+class _Output(Struct):
+    model: str | None = None
+    completion: str | None = None
+    choices: list[_Choice] = []
+    usage: _Usage | None = None
+
+
+class _Event(Struct):
+    event: str
+    type: Any = None
+    working_start: float | None = None
+    error: Any = None
+    model: Any = None
+    output: Any = None
+    cache: Any = None
+    function: Any = None
+    arguments: Any = None
+    result: Any = None
+
+    def begins(self, *kinds: str) -> bool:
+        return self.event in ("span_begin", "step") and self.type in kinds
+
+
+class _Score(Struct):
+    value: Any = None
+    reason: Any = None
+    explanation: Any = None
+
+
+class _Error(Struct):
+    message: str = ""
+
+
+class _Sample(Struct):
+    id: int | str
+    input: str | list[_Message]
+    epoch: int = 1
+    target: Any = None
+    choices: list[Any] | None = None
+    messages: list[dict[str, Any]] = []
+    output: _Output = field(default_factory=_Output)
+    scores: dict[str, _Score] | None = None
+    metadata: dict[str, Any] | None = None
+    events: list[_Event] = []
+    model_usage: dict[str, _Usage] = {}
+    error: _Error | None = None
+
+
+def row_of(data: Any, origin: Origin) -> dict[str, Any]:
+    if isinstance(data, dict) and isinstance(attachments := data.pop("attachments", None), dict):
+        data = _resolved(data, attachments) if attachments else data
+    sample = origin.shaped(data, _Sample)
+    given = [_Message("user", sample.input)] if isinstance(sample.input, str) else sample.input
+    case = question([{"role": message.role, "content": message.text} for message in given])
+    if sample.choices:
+        case["context"] = case.get("context", {}) | {"choices": sample.choices}
+    case |= observed(id=str(sample.id), expected=sample.target or None, epoch=sample.epoch)
+    return columns(sample.metadata) | case | _reply(sample, origin)
+
+
+def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
+    if isinstance(value, str) and value.startswith(_ATTACHMENT):
+        return attachments.get(value.removeprefix(_ATTACHMENT), value)
+    if isinstance(value, list):
+        return [_resolved(item, attachments) for item in value]
+    if isinstance(value, dict):
+        return {key: _resolved(item, attachments) for key, item in value.items()}
+    return value
+
+
+def _reply(sample: _Sample, origin: Origin) -> dict[str, Any]:
+    events = sample.events
+    end = next((n for n, e in enumerate(events) if e.begins("scorers", "scorer")), len(events))
+    solving, scoring = events[:end], events[end:]
+    start = next((event for event in solving if event.begins("solvers", "solver")), None)
+    calls = [event for event in solving if event.event == "model"]
+    if sample.error and not scoring:
+        cancelled = "CancelledError" in sample.error.message
+        if start is None or cancelled or (calls and calls[-1].error):
+            return {"unavailable": True}
+        return {"error": sample.error.message or "error"}
+    # The sample's own totals include what model-graded scorers spent.
+    spent = [
+        (str(e.model), origin.shaped(e.output or {}, _Output).usage) for e in calls if not e.error
+    ]
+    if not events:
+        spent = list(sample.model_usage.items())
+    costs = [usage.total_cost for _, usage in spent if usage and usage.total_cost is not None]
+    began, ended = start and start.working_start, scoring[0].working_start if scoring else None
+    cached = any(call.cache == "read" for call in calls)
+    output = sample.output
+    # Earlier turns of the input are the case's, and so are the tool calls in them.
+    first = 0 if isinstance(sample.input, str) else max(len(sample.input) - 1, 0)
+    kept = all(message.get("source") == "input" for message in sample.messages[:first])
+    messages = sample.messages[first:] if kept else sample.messages
+    return observed(
+        output=output.completion or (output.choices[0].message.text if output.choices else None),
+        messages=messages or None,
+        tool_calls=_all_tool_calls(solving, messages, origin),
+        usage=[_tokens(model, usage) for model, usage in spent] or None,
+        cost_usd=sum(costs) if spent and len(costs) == len(spent) else None,
+        latency_ms=None if cached or began is None or ended is None else (ended - began) * 1000,
+        model_calls=len(spent) if calls else None,
+        model=output.model or None,
+        scores=dict(_scores(sample.scores or {})),
+    )
+
+
+def _all_tool_calls(
+    events: list[_Event], messages: list[dict[str, Any]], origin: Origin
+) -> list[dict[str, Any]] | None:
+    """The tool events, if they show calls that the messages lack, such as a sub-agent's."""
+    ran = [event for event in events if event.event == "tool"]
+    try:
+        if not ran or len(ran) <= len(read_messages(messages).tool_calls):
+            return None
+    except FieldError as error:
+        raise origin.refusal(str(error)) from None
+    return [
+        {"name": e.function, "arguments": e.arguments, "result": e.result, "ok": not e.error}
+        for e in ran
+    ]
+
+
+def _tokens(model: str, usage: _Usage | None) -> dict[str, Any]:
+    model = model.partition("/")[2] or model
+    if usage is None:
+        return {"input_tokens": None, "output_tokens": None, "model": model}
+    read, written = usage.input_tokens_cache_read or 0, usage.input_tokens_cache_write or 0
+    return {
+        "input_tokens": usage.input_tokens + read + written,  # Inspect counts them apart
+        "output_tokens": usage.output_tokens,
+        "cached_tokens": read,
+        "cache_write_tokens": written,
+        "reasoning_tokens": usage.reasoning_tokens or 0,
+        "model": model,
+    }
+
+
+def _scores(scores: dict[str, _Score]) -> Iterator[tuple[str, float | None]]:
+    for scorer, score in scores.items():
+        # Older logs give "incorrect" when the grader's answer could not be read.
+        unread = str(score.explanation).startswith("Grade not found in model output")
+        value = dict(enumerate(score.value)) if isinstance(score.value, list) else score.value
+        if isinstance(value, dict):
+            named = {f"{scorer}.{key}": item for key, item in value.items()}
+        else:
+            named = {scorer: value}
+        for name, item in named.items():
+            yield name, None if unread or score.reason == "grader_failed" else _number(item)
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return to_number(_GRADES.get(value.lower(), value) if isinstance(value, str) else value)
+    except ValueError:
+        return None

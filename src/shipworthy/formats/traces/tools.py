@@ -1,0 +1,79 @@
+"""A trace's tool calls: those that have a span, and those that only a model's answer shows."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from shipworthy.formats.calls import arguments_of, pick
+from shipworthy.formats.documents import observed
+from shipworthy.formats.traces.content import parsed
+from shipworthy.formats.traces.steps import Step
+
+_ARGUMENTS = (
+    *("gen_ai.tool.call.arguments", "gen_ai.tool.args", "gcp.vertex.agent.tool_call_args"),
+    *("tool_arguments", "input.value"),
+)
+_RESULT = (
+    *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response"),
+    *("output.value", "gen_ai.output", "traceloop.entity.output"),
+)
+
+
+class _Request(NamedTuple):
+    id: str | None
+    arguments: Any
+    model: Step
+
+
+def tool_calls(steps: list[Step], epoch: float) -> list[dict[str, Any]] | None:
+    """None if the trace cannot show that no tool was called. Times are seconds from `epoch`."""
+    by_time = sorted(steps, key=lambda step: step.span.start)
+    models = [step for step in by_time if step.kind == "model"]
+    requests: dict[str, list[_Request]] = defaultdict(list)
+    for model in models:
+        for message in model.outputs:
+            for call in message.get("tool_calls", ()):
+                requests[call["name"]].append(_Request(call["id"], call["arguments"], model))
+    calls = [_ran(step, requests[step.tool]) for step in by_time if step.kind == "tool"]
+    calls += [_asked(name, r, models) for name, pending in requests.items() for r in pending]
+    answered = [model for model in models if not model.span.error]
+    if not calls and not (answered and all(model.outputs for model in answered)):
+        return None
+    for call in calls:
+        call |= {key: call[key] - epoch for key in ("started", "finished") if key in call}
+    return sorted(calls, key=lambda call: call["started"])
+
+
+def _ran(step: Step, pending: list[_Request]) -> dict[str, Any]:
+    span, started = step.span, step.span.start
+    call_id = step.get("gen_ai.tool.call.id", "tool_call.id", "tool.id")
+    arguments = arguments_of({"arguments": step.get(*_ARGUMENTS)})
+    if earlier := [request for request in pending if request.model.span.start <= span.start]:
+        request = max(
+            earlier, key=lambda r: (r.id == call_id is not None, r.arguments == arguments)
+        )
+        pending.remove(request)
+        arguments = arguments if isinstance(arguments, dict) else request.arguments
+        # Calls issued in one message are parallel, even if they were then run one by one.
+        started = min(started, request.model.span.end)
+    result = step.get(*_RESULT)
+    return observed(
+        name=step.tool,
+        arguments=arguments,
+        result=span.error if result is None else result,
+        ok=not (span.error or pick(parsed(result), "isError", "is_error")),
+        started=started,
+        finished=span.end,
+    )
+
+
+def _asked(name: str, request: _Request, models: list[Step]) -> dict[str, Any]:
+    """A call without a span. Its result, if any, is among the inputs of a later model call."""
+    call = {"name": name, "arguments": request.arguments, "started": request.model.span.end}
+    for model in models:
+        if request.id and model.span.start > request.model.span.start:
+            for message in reversed(model.inputs):
+                if message.get("tool_call_id") == request.id:
+                    result = message["content"]
+                    finished = max(model.span.start, request.model.span.end + 1e-6)
+                    return call | {"result": result, "ok": True, "finished": finished}
+    return call | {"ok": None}

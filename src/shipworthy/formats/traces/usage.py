@@ -1,0 +1,94 @@
+"""A trace's tokens and cost, with each model call counted once."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from shipworthy.formats.documents import observed
+from shipworthy.formats.numbers import to_number
+from shipworthy.formats.traces.steps import Step
+
+_COUNTS = {
+    "input_tokens": (
+        "gen_ai.usage.input_tokens",
+        "gen_ai.usage.prompt_tokens",
+        "llm.token_count.prompt",
+    ),
+    "output_tokens": (
+        "gen_ai.usage.output_tokens",
+        "gen_ai.usage.completion_tokens",
+        "llm.token_count.completion",
+    ),
+    "cached_tokens": (
+        "gen_ai.usage.cache_read.input_tokens",
+        "gen_ai.usage.cache_read_input_tokens",
+        "llm.token_count.prompt_details.cache_read",
+    ),
+    "cache_write_tokens": (
+        "gen_ai.usage.cache_write.input_tokens",
+        "gen_ai.usage.cache_creation.input_tokens",
+        "gen_ai.usage.cache_creation_input_tokens",
+        "llm.token_count.prompt_details.cache_write",
+    ),
+    "reasoning_tokens": (
+        "gen_ai.usage.reasoning.output_tokens",
+        "gen_ai.usage.reasoning_tokens",
+        "llm.usage.reasoning_tokens",
+        "llm.token_count.completion_details.reasoning",
+    ),
+}
+
+
+class _Charge(NamedTuple):
+    usage: dict[str, Any]
+    cost: float | None
+    embedding: bool
+
+
+def model_of(step: Step) -> str | None:
+    names = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
+    return str(step.get(*names, "embedding.model_name") or "") or None
+
+
+def spending(steps: list[Step]) -> dict[str, Any]:
+    """`usage` and `cost_usd`. An agent's own total counts only where the calls below it do not."""
+    below: dict[Step | None, list[_Charge]] = defaultdict(list)
+    for step in reversed(steps):
+        charges = below.pop(step, [])
+        own = None if step.absorbed else _charge(step)
+        counted = own is not None and own.usage["input_tokens"] is not None
+        if own and step.kind in ("model", "embedding"):
+            charges += [own] if counted or not step.span.error else []
+        elif own and counted:
+            told = [c.usage["input_tokens"] is not None for c in charges if not c.embedding]
+            if not (told and all(told)):
+                charges = [*(charge for charge in charges if charge.embedding), own]
+        below[step.parent] += charges
+    charges = below[None][::-1]
+    costs = [charge.cost for charge in charges if charge.cost is not None]
+    told = [charge.usage["input_tokens"] is not None for charge in charges]
+    return observed(
+        usage=[charge.usage for charge in charges] if any(told) else None,
+        cost_usd=sum(costs) if costs and len(costs) == len(charges) else None,
+    )
+
+
+def _charge(step: Step) -> _Charge:
+    counts = {name: _amount(step.get(*keys)) for name, keys in _COUNTS.items()}
+    known = {name: int(count) for name, count in counts.items() if count is not None}
+    cache = known.get("cached_tokens", 0) + known.get("cache_write_tokens", 0)
+    if cache > known.get("input_tokens", cache):  # copied from Anthropic, which counts them apart
+        known["input_tokens"] += cache
+    embedding = step.kind == "embedding"
+    unknown = {"input_tokens": None, "output_tokens": 0 if embedding else None}
+    cost = _amount(step.get("llm.cost.total", "gen_ai.usage.cost", "operation.cost"))
+    asked, answered = (_amount(step.get(f"gen_ai.usage.{way}_cost")) for way in ("input", "output"))
+    if cost is None and asked is not None and answered is not None:
+        cost = asked + answered
+    return _Charge(unknown | known | observed(model=model_of(step)), cost, embedding)
+
+
+def _amount(value: Any) -> float | None:
+    try:
+        return None if value is None or (number := to_number(value)) < 0 else number
+    except ValueError:
+        return None
