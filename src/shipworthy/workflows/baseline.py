@@ -1,0 +1,121 @@
+"""`shipworthy baseline update`, the only way that a baseline is written, and `baseline show`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from shipworthy.contract.contract import Contract
+from shipworthy.core.baseline import Baseline
+from shipworthy.core.encoding import digest
+from shipworthy.core.errors import InputError
+from shipworthy.core.evidence import Evidence
+from shipworthy.core.figures import counted
+from shipworthy.core.ledger import Ledger
+from shipworthy.decision.drift import Summary, ancestors, summary_of
+from shipworthy.decision.findings import finding_of
+from shipworthy.decision.recording import baseline_of, gaps
+from shipworthy.decision.rows import Board
+from shipworthy.llm.prices import Prices
+from shipworthy.report.public.baseline import Update
+from shipworthy.runner.plan import make_plan
+from shipworthy.runner.schedule import Progress
+from shipworthy.store.home import Home
+from shipworthy.store.ledger import event_path, read_ledger, record
+from shipworthy.targets.recorded import RecordedTarget
+from shipworthy.workflows.gather import gather
+from shipworthy.workflows.prices import repriced
+from shipworthy.workflows.run import open_contract
+
+REPEATS = 5
+
+
+async def update(
+    path: str | Path,
+    *,
+    by: str,
+    reason: str,
+    recorded: Sequence[str | Path] = (),
+    repeats: int | None = None,
+    resume: bool = False,
+    progress: Progress | None = None,
+) -> Update:
+    if not by.strip() or not reason.strip():
+        raise InputError(
+            "--by and --reason may not be blank: a baseline says who chose it and why."
+        )
+    contract = open_contract(path, None, recorded)
+    home = Home(contract.root)
+    ledger = read_ledger(home)
+    if ledger.problems:  # an unreadable baseline would be left out of the parents
+        raise InputError(*ledger.problems)
+    plan = make_plan(contract, repeats=repeats or REPEATS)
+    run, evidence = await gather(plan, ledger, task="baseline", resume=resume, progress=progress)
+    if any(isinstance(event, Baseline) and event.run == run.id for event in ledger.events):
+        raise InputError(f"Run {run.id} already made a baseline. Start afresh, without --resume.")
+    if problems := gaps(evidence):
+        return Update(run=run.id, problems=problems)
+
+    baseline = baseline_of(
+        evidence,
+        plan.policy,
+        parents=[parent.id for parent in ledger.baselines],
+        judges=judge_versions(contract),
+        price=Prices(contract.spec.prices).cost,
+        at=datetime.now(UTC),
+        by=by.strip(),
+        reason=reason.strip(),
+    )
+    board = Board(plan.policy, evidence, repriced(ledger, contract), baseline.at)
+    failing = [finding_of(row) for row in board.rows if row.gate.level == "hard"]
+    baseline = record(home, baseline)
+    return Update(
+        run=run.id,
+        file=os.path.relpath(event_path(home, baseline)),
+        baseline=_summary(baseline, ledger, contract),
+        failing={
+            finding.label: conditions
+            for finding in failing
+            if (conditions := [rule.condition for rule in finding.rules if rule.status == "fail"])
+        },
+        notes=list(_notes(contract, evidence, baseline, repeats)),
+    )
+
+
+def judge_versions(contract: Contract) -> dict[str, str]:
+    """For each judged check, a hash of its judge and prompt alone."""
+    return {
+        name: digest(sorted({digest(check.identity()) for check in bound.instances}))[:12]
+        for name, bound in contract.checks.items()
+        if bound.first.layer == "judged"
+    }
+
+
+def _summary(baseline: Baseline, ledger: Ledger, contract: Contract) -> Summary:
+    live = {each.id for each in ledger.live(Baseline)}
+    recorded = [event for event in ledger.events if isinstance(event, Baseline)]
+    earlier = [each for each in ancestors(baseline, recorded) if each.id in live]
+    *earlier, baseline = (
+        repriced(Ledger([each]), contract).baselines[0] for each in (*earlier, baseline)
+    )
+    return summary_of(baseline, earlier)
+
+
+def _notes(
+    contract: Contract, evidence: Evidence, baseline: Baseline, asked: int | None
+) -> Iterator[str]:
+    if evidence.manifest.ending:
+        yield from evidence.manifest.ending.advice
+    if asked and isinstance(contract.target, RecordedTarget):
+        yield "--repeats was not used: recorded rows that share an id are the repeats."
+    if (fewest := min(baseline.repeats)) < 3:
+        yield f"With only {counted(fewest, 'sample')} of a case, small drops will pass for noise."
+    if crashes := sum(sample.state == "failed" for sample in evidence.samples):
+        yield f"The application failed on {counted(crashes, 'sample')}, recorded as zeros."
+    for name, gate in contract.gates.items():
+        priced_later = gate.metric == "cost_usd" and baseline.usage
+        if gate.needs_baseline and gate.metric and gate.metric not in baseline.metrics:
+            why = "has no price yet; see `prices`" if priced_later else "was not observed"
+            yield f"Gate `{name}` has nothing to compare with: {gate.metric} {why}."
+    if baseline.candidate.dirty:
+        yield "The work tree has uncommitted changes, so its commit does not name what was measured."
