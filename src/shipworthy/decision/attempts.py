@@ -17,6 +17,8 @@ def attempt_of(decision: Decision) -> Attempt:
     failed = []
     for finding in decision.gates:
         rules = {result.rule for result in finding.rules if result.status == "fail"}
+        if "error" in finding.concerns:  # part of a run shows failed samples, but no true rate
+            rules &= {"no_failure"}
         if rules and finding.samples:
             relative = finding.comparison and rules.issubset(_AGAINST_BASELINE)
             baseline = finding.comparison.baseline if finding.comparison and relative else None

@@ -1,7 +1,7 @@
 """The rules that need no baseline. They are taken literally."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,8 +20,8 @@ class Ruling(NamedTuple):
     """One rule held against one reading."""
 
     result: RuleResult
-    cases: list[str]
-    """The cases that count against the rule."""
+    cases: Callable[[], list[str]]
+    """Lists the cases that count against the rule, which most readings are never asked for."""
 
 
 class Tally:
@@ -64,55 +64,62 @@ def no_failure(tally: Tally) -> Ruling:
     failed = tally.below(1)
     samples = sum(value < 1 for case in failed for value in tally.values[case])
     condition = f"{counted(samples, 'sample')} failed in {counted(len(failed), 'case')}; none may"
-    return _ruling("no_failure", 1.0, tally.value, not failed, condition, failed)
+    return _ruling("no_failure", 1.0, tally.value, not failed, condition, lambda: failed)
 
 
-def bounds(tally: Tally) -> Iterator[Ruling]:
-    for rule, apply in _RULES.items():
-        if getattr(tally.gate, rule) is not None:
-            yield apply(tally, getattr(tally.gate, rule))
+def bound(rule: str, tally: Tally) -> Ruling:
+    return BOUNDS[rule](tally, getattr(tally.gate, rule))
 
 
 def _min(tally: Tally, limit: float) -> Ruling:
     holds = tally.value >= limit - _slack(limit)
-    value, bound = apart(tally.value, limit, tally.gate.metric)
-    condition = f"{_subject(tally.gate)}{value} is {'not ' * holds}below the minimum {bound}"
-    is_pass_fail = {0, 1}.issuperset(chain.from_iterable(tally.values.values()))
-    cases = tally.below(1 if is_pass_fail and not tally.gate.metric else limit)
+    value, shown = apart(tally.value, limit, tally.gate.metric)
+    condition = f"{_subject(tally.gate)}{value} is {'not ' * holds}below the minimum {shown}"
+
+    def cases() -> list[str]:
+        is_pass_fail = {0, 1}.issuperset(chain.from_iterable(tally.values.values()))
+        return tally.below(1 if is_pass_fail and not tally.gate.metric else limit)
+
     return _ruling("min", limit, tally.value, holds, condition, cases)
 
 
 def _max(tally: Tally, limit: float) -> Ruling:
-    holds = tally.value <= limit + _slack(limit)
-    value, bound = apart(tally.value, limit, tally.gate.metric)
-    condition = f"{_subject(tally.gate)}{value} is {'not ' * holds}above the maximum {bound}"
-    cases = [case for case, runs in tally.values.items() if max(runs) > limit + _slack(limit)]
+    ceiling = limit + _slack(limit)
+    holds = tally.value <= ceiling
+    value, shown = apart(tally.value, limit, tally.gate.metric)
+    condition = f"{_subject(tally.gate)}{value} is {'not ' * holds}above the maximum {shown}"
+
+    def cases() -> list[str]:
+        return [case for case, runs in tally.values.items() if max(runs) > ceiling]
+
     return _ruling("max", limit, tally.value, holds, condition, cases)
 
 
 def _min_per_case(tally: Tally, limit: float) -> Ruling:
     cases = tally.below(limit)
     condition = f"{counted(len(cases), 'case')} scored below {figure(limit)}; none may"
-    return _ruling("min_per_case", limit, min(tally.means), not cases, condition, cases)
+    return _ruling("min_per_case", limit, min(tally.means), not cases, condition, lambda: cases)
 
 
 def _min_pass_all(tally: Tally, _: object) -> Ruling:
     rule = tally.gate.min_pass_all
     assert rule
     rate = mean([pass_all(runs.count(1), len(runs), rule.k) for runs in tally.values.values()])
-    holds, (value, bound) = rate >= rule.rate - EPSILON, apart(rate, rule.rate)
-    condition = f"pass^{rule.k} {value} is {'not ' * holds}below the minimum {bound}"
-    return _ruling("min_pass_all", rule.rate, rate, holds, condition, tally.below(1))
+    holds, (value, shown) = rate >= rule.rate - EPSILON, apart(rate, rule.rate)
+    condition = f"pass^{rule.k} {value} is {'not ' * holds}below the minimum {shown}"
+    return _ruling("min_pass_all", rule.rate, rate, holds, condition, partial(tally.below, 1))
 
 
 def _min_win_rate(tally: Tally, limit: float) -> Ruling:
     (wins, ties, losses), holds = tally.record, tally.win_rate >= limit - EPSILON
-    value, bound = apart(tally.win_rate, limit)
+    value, shown = apart(tally.win_rate, limit)
     condition = (
         f"win rate {value} ({wins} won, {ties} tied, {losses} lost) "
-        f"is {'not ' * holds}below the minimum {bound}"
+        f"is {'not ' * holds}below the minimum {shown}"
     )
-    ruling = _ruling("min_win_rate", limit, tally.win_rate, holds, condition, tally.below(0.5))
+    ruling = _ruling(
+        "min_win_rate", limit, tally.win_rate, holds, condition, partial(tally.below, 0.5)
+    )
     # A limit under one half asks for "not much worse", which needs no proof of a win.
     if holds and limit >= 0.5 and (p := binomial_cdf(losses, wins + losses)) > WIN_LEVEL + EPSILON:
         ruling.result.status = "inconclusive"
@@ -123,10 +130,10 @@ def _min_win_rate(tally: Tally, limit: float) -> Ruling:
 def _max_losses(tally: Tally, limit: float) -> Ruling:
     lost = tally.below(0.5)
     condition = f"{counted(len(lost), 'case')} lost; at most {limit} may"
-    return _ruling("max_losses", limit, len(lost), len(lost) <= limit, condition, lost)
+    return _ruling("max_losses", limit, len(lost), len(lost) <= limit, condition, lambda: lost)
 
 
-_RULES = {
+BOUNDS = {
     "min": _min,
     "max": _max,
     "min_pass_all": _min_pass_all,
@@ -137,7 +144,12 @@ _RULES = {
 
 
 def _ruling(
-    rule: str, limit: float, value: float, holds: bool, condition: str, cases: list[str]
+    rule: str,
+    limit: float,
+    value: float,
+    holds: bool,
+    condition: str,
+    cases: Callable[[], list[str]],
 ) -> Ruling:
     return Ruling(RuleResult(rule, limit, value, "pass" if holds else "fail", condition), cases)
 

@@ -14,7 +14,7 @@ from shipworthy.core.finding import CaseResult, Finding, RuleResult, Status
 from shipworthy.core.score import Mark
 from shipworthy.decision.bounds import Ruling, Tally
 from shipworthy.decision.readings import Values
-from shipworthy.decision.rows import Row, Side
+from shipworthy.decision.rows import Row
 from shipworthy.stats.summary import mean, mean_interval
 
 RUNS_FOR_A_P95 = 59
@@ -76,19 +76,22 @@ def _apply_rules(row: Row, finding: Finding) -> list[Status]:
     """A rule's status is the one that it has wherever the unscored samples lie."""
     concerns: list[Status] = []
     against: list[Ruling] = []
-    for index, (low, high) in enumerate(zip(row.rulings("low"), row.rulings("high"), strict=True)):
-        is_ceiling = low.result.rule in ("max", "max_increase")
-        worst, best = (high, low) if is_ceiling else (low, high)
-        status = best.result.status
+    for index, (worst, best) in enumerate(
+        zip(row.rulings("worst"), row.rulings("best"), strict=True)
+    ):
+        status, condition = best.result.status, worst.result.condition
         if status == "fail" and row.distrusted and not _fails_without_judges(row, index):
             status = "untrusted"
-        result = replace(best.result, status=status, value=_finite(worst.result.value))
+        concerns.append(status)
+        # Even where both readings agree, or one more failure could lift a gate out of `unscored`.
+        if row.reading.unscored and worst.result.status != "pass":
+            concerns.append("unscored")
         if worst.result.status != best.result.status:
-            concerns.append(status)
-            result.status = "unscored"
-            result.condition = f"with unscored samples at their worst, {worst.result.condition}"
-        finding.rules.append(result)
-        concerns.append(result.status)
+            status, condition = "unscored", f"with unscored samples at their worst, {condition}"
+        elif status != "pass" and condition != best.result.condition:
+            condition = f"even with unscored samples at their best, {best.result.condition}"
+        value = _finite(worst.result.value)
+        finding.rules.append(replace(best.result, status=status, value=value, condition=condition))
         against.append(best)
     if (reference := row.reference) and reference.obstacle:
         rule = "max_increase" if row.gate.metric else "max_drop"
@@ -98,7 +101,7 @@ def _apply_rules(row: Row, finding: Finding) -> list[Status]:
         concerns.append(reference.obstacle)
 
     broken = [ruling for ruling in against if ruling.result.status != "pass"] or against[:1]
-    cases = dict.fromkeys(chain.from_iterable(ruling.cases for ruling in broken))
+    cases = dict.fromkeys(chain.from_iterable(ruling.cases() for ruling in broken))
     seen = row.reading.low if row.gate.metric else row.reading.high
     finding.failures = case_results(row, cases, seen)
     finding.failed_cases = [failure.id for failure in finding.failures]
@@ -107,8 +110,7 @@ def _apply_rules(row: Row, finding: Finding) -> list[Status]:
 
 
 def _fails_without_judges(row: Row, index: int) -> bool:
-    sides: tuple[Side, ...] = ("trusted_low", "trusted_high")
-    return all(row.rulings(side)[index].result.status == "fail" for side in sides)
+    return row.rulings("trusted")[index].result.status == "fail"
 
 
 def _has_a_score(row: Row, finding: Finding) -> bool:
@@ -119,13 +121,15 @@ def _has_a_score(row: Row, finding: Finding) -> bool:
 
 def _add_value(row: Row, finding: Finding) -> None:
     """Unscored samples show at their worst, so that missing evidence never flatters."""
-    gate, tally = row.gate, row.view("high" if row.gate.rules == ["max"] else "low").tally
+    gate, tally = row.gate, row.view("worst", "max" if row.gate.rules == ["max"] else "min").tally
     if not _has_a_score(row, finding):
         return
     if gate.metric:  # whose worst is infinite, so show what was observed
-        runs = row.reading.high.items()
-        observed = {case: kept for case, v in runs if (kept := list(filter(math.isfinite, v)))}
-        finding.value = Tally(gate, observed).value
+        if finding.unscored:
+            runs = row.reading.high.items()
+            observed = {case: kept for case, v in runs if (kept := list(filter(math.isfinite, v)))}
+            tally = Tally(gate, observed)
+        finding.value = tally.value
         count = finding.samples - finding.unscored
         if gate.stat in ("p95", "p99") and gate.rules and count < RUNS_FOR_A_P95:
             finding.notes.append(f"LOW POWER: a {gate.stat} of only {counted(count, 'sample')}.")
@@ -139,16 +143,15 @@ def _add_value(row: Row, finding: Finding) -> None:
 
 
 def _add_comparison(row: Row, finding: Finding) -> None:
-    reference, planned = row.reference, row.board.evidence.manifest.repeats
-    finding.comparison = reference.comparison if reference else None
-    # A metric's worst is infinite and has nothing to describe.
-    if (test := row.view("low").test) is None:
+    finding.comparison = row.reference.comparison if row.reference else None
+    if (test := row.test("worst")) is None:
         return
-    level = row.board.level(row, "low")
-    finding.baseline, finding.p_value = test.baseline, test.p_value
+    finding.baseline = test.baseline
+    # An unobserved metric's worst is infinite, which is no evidence of a rise.
+    finding.p_value = test.p_value if math.isfinite(test.current) else None
     if finding.comparison:
-        finding.comparison = test.described(finding.comparison, level, planned)
-    finding.notes += test.cautions(level, planned)
+        finding.comparison = test.described(finding.comparison, row.board.level(row, "worst"))
+    finding.notes += test.cautions()
 
 
 def case_results(row: Row, cases: Iterable[str], values: Values) -> list[CaseResult]:
@@ -202,7 +205,7 @@ def _kind(
 def _unscored_reasons(row: Row, total: int) -> dict[str, int]:
     reasons: Counter[str] = Counter()
     for sample in _samples(row, row.reading.unscored):
-        if sample.purpose == "streak" and not row.counts_failures:
+        if sample.purpose == "streak" and row.upto != "streak":
             continue
         if reason := _why_unscored(row, sample):
             reasons[reason] += 1

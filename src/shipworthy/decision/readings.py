@@ -14,6 +14,8 @@ Fractions: TypeAlias = Literal["count", "ignore", "unscored"]
 """What a score between 0 and 1 is to a gate. One that counts failures cannot count it."""
 
 _PURPOSES: tuple[Purpose, ...] = ("planned", "unstable", "streak")
+_ONE_RUN = {0.0: [0.0], 1.0: [1.0]}
+"""Shared, since a list for each of a million cases would double the memory."""
 
 
 class Reading(NamedTuple):
@@ -45,12 +47,15 @@ class Reading(NamedTuple):
 class Grid:
     """A run's samples by case. Gates that read the same thing share one reading."""
 
-    def __init__(self, samples: Iterable[Sample]) -> None:
-        self.by_case: dict[str, list[Sample]] = {}
-        self._purposes = set[Purpose]()
+    def __init__(self, samples: Collection[Sample]) -> None:
+        by_case: dict[str, list[Sample]] = {}
         for sample in samples:
-            self.by_case.setdefault(sample.case, []).append(sample)
-            self._purposes.add(sample.purpose)
+            if (others := by_case.get(sample.case)) is None:
+                by_case[sample.case] = [sample]
+            else:
+                others.append(sample)
+        self.by_case = by_case
+        self._purposes = {sample.purpose for sample in samples}
         self._checks, self._metric = cache(self._read_checks), cache(self._read_metric)
 
     def checks(
@@ -105,7 +110,7 @@ class Grid:
                         gaps.setdefault(case, []).append(len(values))
                     values.append(lowest)
             if values:
-                high[case] = values
+                high[case] = _ONE_RUN.get(values[0], values) if len(values) == 1 else values
         return _reading(high, gaps, 1.0)
 
     def _read_metric(self, name: str, left_out: frozenset[Purpose]) -> Reading:

@@ -26,9 +26,11 @@ class References:
         self._read = cache(self._read_columns)
 
     def of(self, gate: Gate, segment: str | None, cases: Values) -> Reference:
-        ever = self.ledger.live(Baseline)
+        ever = [event for event in self.ledger.events if isinstance(event, Baseline)]
         if not any(_columns(baseline, gate) for baseline in ever):
             return _obstacle("no_baseline", "no baseline has been recorded for it")
+        if not self.ledger.baselines:
+            return _obstacle("incomparable", "its baseline was revoked")
         baseline, *rivals = self.ledger.baselines
         if rivals:
             names = " and ".join(found.id for found in self.ledger.baselines)
@@ -37,8 +39,11 @@ class References:
             return _obstacle("incomparable", why)
         recorded = self._like_for_like(gate, cases)
         before, now = baseline.hashes, self.roster.hashes
-        known = [case for case in cases if case in recorded]
-        values = {case: recorded[case] for case in known if before[case] == now[case]}
+        if self._same_cases and cases.keys() == recorded.keys():
+            known = values = recorded
+        else:
+            known = {case: recorded[case] for case in cases if case in recorded}
+            values = {case: runs for case, runs in known.items() if before[case] == now[case]}
         comparison = Comparison(
             baseline=baseline.id,
             compared=len(values),
@@ -76,7 +81,13 @@ class References:
         return None if _columns(baseline, gate) else f"the baseline does not hold {gate.metric}"
 
     @cached_property
+    def _same_cases(self) -> bool:
+        return self.ledger.baselines[0].hashes == self.roster.hashes
+
+    @cached_property
     def _removed(self) -> set[str]:
+        if self._same_cases:
+            return set()
         return self.ledger.baselines[0].hashes.keys() - self.roster.hashes.keys()
 
     def _read_columns(self, checks: tuple[str, ...], metric: str | None) -> Values:

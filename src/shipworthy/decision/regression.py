@@ -1,12 +1,14 @@
 """`max_drop` and `max_increase`: is the candidate worse than it was, beyond noise?"""
 
 import math
+from abc import ABC, abstractmethod
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from shipworthy.core.figures import chance, counted, figure
+from shipworthy.core.figures import apart, chance, counted, figure
 from shipworthy.core.finding import Comparison, RuleResult, Status
 from shipworthy.core.policy import Gate
 from shipworthy.core.score import EPSILON
@@ -14,24 +16,100 @@ from shipworthy.decision.bounds import Ruling, Tally
 from shipworthy.decision.readings import Values
 from shipworthy.stats.binomial import binomial_cdf
 from shipworthy.stats.holm import is_significant
-from shipworthy.stats.paired import Paired
-from shipworthy.stats.summary import mean, quantile
+from shipworthy.stats.paired import UNSEEN_VARIANCE, Paired
+from shipworthy.stats.summary import QUANTILES, mean, quantile
 
 LOW_POWER_DROP = 0.10
-_QUANTILES = {"p50": 0.5, "p95": 0.95, "p99": 0.99}
 
 
-class Drop:
-    """A check against the baseline. `level` is the significance level that Holm gave its row."""
+class Design(NamedTuple):
+    """What was fixed about a test before any sample was drawn."""
 
-    def __init__(self, gate: Gate, before: Values, values: Values) -> None:
-        self.gate, self.before = gate, before
-        self.after = values if values.keys() == before.keys() else {c: values[c] for c in before}
-        self.tolerance = gate.max_drop if isinstance(gate.max_drop, float | int) else None
+    gate: Gate
+    rounds: int
+    strictest: float
+    """The level that the test is held against unless others are significant too."""
 
-    @cached_property
-    def paired(self) -> Paired:
-        return Paired(list(self.before.values()), [self.after[case] for case in self.before])
+
+class Regression(ABC):
+    """A row's statistical test. `level` is the significance level that Holm gave the row."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.gate = design, design.gate
+
+    @property
+    @abstractmethod
+    def baseline(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def current(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def p_value(self) -> float: ...
+
+    @abstractmethod
+    def ruling(self, level: float) -> Ruling: ...
+
+    @abstractmethod
+    def is_settled(self) -> bool:
+        """Whether the rounds still to come are unlikely to turn it red."""
+
+    def described(self, counts: Comparison, level: float) -> Comparison:
+        return counts
+
+    def cautions(self) -> list[str]:
+        return []
+
+
+class Fall(Regression):
+    """The rule `max_drop`, whatever the score is compared with."""
+
+    cases: int
+
+    @property
+    @abstractmethod
+    def smallest_p(self) -> float: ...
+
+    @abstractmethod
+    def worse_cases(self) -> list[str]: ...
+
+    @property
+    def tolerance(self) -> float | None:
+        return None if self.gate.max_drop == "calibrated" else self.gate.max_drop
+
+    @property
+    def can_tell(self) -> bool:
+        """At the strictest level, or another gate's failure could turn this one green."""
+        return is_significant(self.smallest_p, self.design.strictest)
+
+    def ruling(self, level: float) -> Ruling:
+        drop, tolerance = self.baseline - self.current, self.tolerance
+        fell, limit = apart(drop, tolerance or 0.0)
+        beyond = drop > (tolerance or 0) + EPSILON
+        condition = f"{figure(self.current)} against the baseline's {figure(self.baseline)}: "
+        condition += f"fell {fell}" if drop > EPSILON else "did not fall"
+        if tolerance is not None:
+            condition += f", {'beyond' if beyond else 'within'} the tolerance {limit}"
+        status: Status = "pass"
+        if beyond:
+            condition += _significance(self.p_value, level, self.cases)
+            if is_significant(self.p_value, level):
+                status = "fail"
+            elif tolerance is not None or not self.can_tell:
+                status = "inconclusive"
+        return Ruling(RuleResult("max_drop", tolerance, drop, status, condition), self.worse_cases)
+
+
+class Drop(Fall):
+    """A check against the baseline."""
+
+    def __init__(self, design: Design, before: Values, values: Values) -> None:
+        super().__init__(design)
+        self.before, self.cases = before, len(before)
+        self._after = list(map(values.__getitem__, before))
+        self.paired = Paired(list(before.values()), self._after)
 
     @property
     def baseline(self) -> float:
@@ -49,41 +127,18 @@ class Drop:
     def smallest_p(self) -> float:
         return self.paired.smallest_p
 
-    def status(self, level: float) -> Status:
-        drop = self.baseline - self.current
-        if drop <= (self.tolerance or 0) + EPSILON:
-            return "pass"
-        if is_significant(self.p_value, level):
-            return "fail"
-        could_tell = self.tolerance is None and is_significant(self.smallest_p, level)
-        return "pass" if could_tell else "inconclusive"
-
-    def ruling(self, level: float) -> Ruling:
-        status, drop = self.status(level), self.baseline - self.current
-        change = f"fell {figure(drop)}" if drop > EPSILON else "did not fall"
-        condition = (
-            f"{figure(self.current)} against the baseline's {figure(self.baseline)}: {change}"
-        )
-        if self.tolerance is not None:
-            side = "within" if status == "pass" else "beyond"
-            condition += f", {side} the tolerance {figure(self.tolerance)}"
-        if status != "pass":
-            condition += _significance(status == "fail", self.p_value, level, len(self.before))
-        result = RuleResult("max_drop", self.tolerance, drop, status, condition)
-        return Ruling(result, self.worse_cases())
-
     def worse_cases(self) -> list[str]:
-        falls = {
-            case: fall
-            for case, before in self.before.items()
-            if (after := self.after[case]) != before
-            and (fall := sum(before) / len(before) - sum(after) / len(after)) > EPSILON
-        }
-        return sorted(falls, key=lambda case: (-round(falls[case], 9), case))
+        return [
+            case
+            for (case, before), after in zip(self.before.items(), self._after, strict=True)
+            if sum(before) / len(before) - sum(after) / len(after) > EPSILON
+        ]
 
-    def described(self, counts: Comparison, level: float, planned: int) -> Comparison:
-        paired, tolerance = self.paired, self.tolerance
-        detectable = paired.detectable_drop(level, tolerance or 0.0, planned)
+    def described(self, counts: Comparison, level: float) -> Comparison:
+        paired, tolerance, (_, rounds, strictest) = self.paired, self.tolerance, self.design
+        detectable = paired.detectable_drop(strictest, tolerance or 0.0, rounds)
+        # No score can fall below zero, so no such drop could be promised.
+        blind = not self.can_tell or (detectable or 0) > self.baseline
         enough = 2 * tolerance if tolerance else LOW_POWER_DROP
         return replace(
             counts,
@@ -91,17 +146,13 @@ class Drop:
             drop=paired.drop,
             interval=paired.interval(),
             tolerance=paired.significant_drop(level) if tolerance is None else tolerance,
-            detectable_drop=detectable,
-            low_power=detectable is not None and detectable > enough + EPSILON,
+            detectable_drop=None if blind else detectable,
+            low_power=blind or (detectable or 0) > enough + EPSILON,
         )
 
-    def cautions(self, level: float, planned: int) -> list[str]:
-        notes = []
-        runs = min(map(len, self.before.values()))
-        if runs < 3 or runs < planned:
-            fix = f"record one with --repeats {max(5, planned)}"
-            notes.append(f"The baseline has only {counted(runs, 'run')} a case; {fix}.")
-        floor = self.paired.noise_floor(level, planned)
+    def cautions(self) -> list[str]:
+        notes = _thin_baseline(self.before, self.design.rounds)
+        floor = self.paired.noise_floor(self.design.strictest, self.design.rounds)
         if self.tolerance is not None and floor is not None and self.tolerance < floor - EPSILON:
             notes.append(
                 f"The tolerance is below the noise floor of {figure(floor)}, so unchanged builds "
@@ -109,16 +160,16 @@ class Drop:
             )
         return notes
 
-    def is_settled(self, level: float, planned: int) -> bool:
-        return self.paired.is_settled(planned, level, self.tolerance)
+    def is_settled(self) -> bool:
+        return self.paired.is_settled(self.design.rounds, self.design.strictest, self.tolerance)
 
 
-class Losses(Drop):
+class Losses(Fall):
     """A pairwise check, whose other side ran alongside: its baseline is an even score."""
 
-    def __init__(self, gate: Gate, values: Values) -> None:
-        super().__init__(gate, values, values)
-        self.tally = Tally(gate, values)
+    def __init__(self, design: Design, values: Values) -> None:
+        super().__init__(design)
+        self.tally, self.cases = Tally(design.gate, values), len(values)
 
     @property
     def baseline(self) -> float:
@@ -135,34 +186,32 @@ class Losses(Drop):
 
     @property
     def smallest_p(self) -> float:
-        return binomial_cdf(0, len(self.after))
+        return binomial_cdf(0, self.cases)
 
     def worse_cases(self) -> list[str]:
         return self.tally.below(0.5)
 
-    def cautions(self, level: float, planned: int) -> list[str]:
-        return []
-
-    def is_settled(self, level: float, planned: int) -> bool:
+    def is_settled(self) -> bool:
         return self.current >= 0.5
 
 
-class Increase(Drop):
+class Increase(Regression):
     """A metric against the baseline, once the candidate is divided by one plus the allowance."""
 
-    def __init__(self, gate: Gate, before: Values, values: Values) -> None:
-        super().__init__(gate, before, values)
-        self.allowance = float(gate.max_increase or 0)
+    def __init__(self, design: Design, before: Values, values: Values) -> None:
+        super().__init__(design)
+        self.before, self.after = before, {case: values[case] for case in before}
+        self.allowance = float(self.gate.max_increase or 0)
 
     @cached_property
     def paired(self) -> Paired:
         before = list(self.before.values())
-        after = [[value / (1 + self.allowance) for value in self.after[c]] for c in self.before]
+        after = [[value / (1 + self.allowance) for value in runs] for runs in self.after.values()]
         if self.gate.stat == "mean":
             return Paired(
                 *([[-value for value in runs] for runs in side] for side in (before, after))
             )
-        cut = quantile(list(chain(*before, *after)), _QUANTILES[self.gate.stat])
+        cut = quantile(list(chain(*before, *after)), QUANTILES[self.gate.stat])
         return Paired(
             *([[float(v <= cut) for v in runs] for runs in side] for side in (before, after))
         )
@@ -185,40 +234,39 @@ class Increase(Drop):
             return self.current / self.baseline - 1
         return math.inf if self.current else 0.0
 
-    def status(self, level: float) -> Status:
-        if self.rise <= self.allowance + EPSILON:
-            return "pass"
-        if not is_significant(self.p_value, level) or not can_block(self.gate):
-            return "inconclusive"
-        return "fail"
-
     def ruling(self, level: float) -> Ruling:
-        status, metric = self.status(level), self.gate.metric
+        metric, beyond = self.gate.metric, self.rise > self.allowance + EPSILON
         change = f"{self.rise:+.1%}" if math.isfinite(self.rise) else "up"
         condition = (
             f"{self.gate.stat} {metric} {figure(self.current, metric)} against the baseline's "
             f"{figure(self.baseline, metric)}: {change}, "
-            f"{'within' if status == 'pass' else 'beyond'} the allowed +{self.allowance * 100:g}%"
+            f"{'beyond' if beyond else 'within'} the allowed +{self.allowance * 100:g}%"
         )
-        if status != "pass" and not can_block(self.gate):
+        status: Status = "inconclusive" if beyond else "pass"
+        if beyond and not can_block(self.gate):
             condition += "; timings from different days cannot prove a regression"
-        elif status != "pass":
-            condition += _significance(status == "fail", self.p_value, level, len(self.before))
+        elif beyond:
+            status = "fail" if is_significant(self.p_value, level) else status
+            if math.isfinite(self.current):
+                condition += _significance(self.p_value, level, len(self.before))
         result = RuleResult("max_increase", self.allowance, self.rise, status, condition)
-        return Ruling(result, self.worse_cases())
+        return Ruling(result, self.worse_cases)
 
     def worse_cases(self) -> list[str]:
         scale = 1 + self.allowance + EPSILON
         return [c for c, runs in self.before.items() if mean(self.after[c]) > mean(runs) * scale]
 
-    def described(self, counts: Comparison, level: float, planned: int) -> Comparison:
-        return replace(counts, current=self.current, tolerance=self.allowance)
+    def described(self, counts: Comparison, level: float) -> Comparison:
+        current = self.current if math.isfinite(self.current) else None
+        return replace(counts, current=current, tolerance=self.allowance)
 
-    def cautions(self, level: float, planned: int) -> list[str]:
-        return []
+    def cautions(self) -> list[str]:
+        return _thin_baseline(self.before, self.design.rounds)
 
-    def is_settled(self, level: float, planned: int) -> bool:
-        return self.paired.is_settled(planned, level, 0.0, pad=0)
+    def is_settled(self) -> bool:
+        # A mean is in the metric's own unit, where an amount meant for scores has no meaning.
+        pad = 0.0 if self.gate.stat == "mean" else UNSEEN_VARIANCE
+        return self.paired.is_settled(self.design.rounds, self.design.strictest, 0.0, pad)
 
 
 def can_block(gate: Gate) -> bool:
@@ -226,6 +274,14 @@ def can_block(gate: Gate) -> bool:
     return gate.metric not in ("latency_ms", "ttft_ms")
 
 
-def _significance(significant: bool, p_value: float, level: float, cases: int) -> str:
+def _thin_baseline(before: Values, rounds: int) -> list[str]:
+    if (runs := min(map(len, before.values()))) >= max(3, rounds):
+        return []
+    fix = f"record one with --repeats {max(5, rounds)}"
+    return [f"The baseline has only {counted(runs, 'run')} a case; {fix}."]
+
+
+def _significance(p_value: float, level: float, cases: int) -> str:
+    reading = "more than noise" if is_significant(p_value, level) else "noise could explain it"
     evidence = f"{chance(p_value)} against a level of {level:.2g}, on {counted(cases, 'case')}"
-    return f"; {'more than noise' if significant else 'noise could explain it'} ({evidence})"
+    return f"; {reading} ({evidence})"

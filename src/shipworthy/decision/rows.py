@@ -1,7 +1,7 @@
 """Lays a run out as gate rows, each read in every way that could change its status."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -10,15 +10,19 @@ from shipworthy.core.baseline import Quarantine
 from shipworthy.core.evidence import Evidence, Purpose
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.policy import Gate, Policy, Tier
-from shipworthy.decision.bounds import Ruling, Tally, bounds, no_failure
-from shipworthy.decision.readings import Fractions, Grid, Reading
+from shipworthy.decision.bounds import BOUNDS, Ruling, Tally, bound, no_failure
+from shipworthy.decision.readings import Fractions, Grid, Reading, Values
 from shipworthy.decision.reference import Reference, References
-from shipworthy.decision.regression import Drop, Increase, Losses, can_block
+from shipworthy.decision.regression import Design, Drop, Increase, Losses, Regression, can_block
 from shipworthy.decision.trust import distrust
 from shipworthy.stats.holm import holm_levels
 
-Side: TypeAlias = Literal["low", "high", "trusted_low", "trusted_high"]
-"""Unscored samples at their lowest or highest; `trusted_*` reads untrusted verdicts so too."""
+Side: TypeAlias = Literal["worst", "best", "trusted"]
+"""Unscored samples at their worst or best. `trusted` has untrusted verdicts at their best too."""
+STOPPING: tuple[Tier, ...] = ("hard", "review")
+"""The tiers that can hold up a release."""
+CEILINGS = ("max", "max_increase")
+"""The rules to which a high number is the bad one."""
 
 
 class Board:
@@ -49,7 +53,7 @@ class Board:
         """The level that Holm's correction holds the row's p-value against."""
         if (key := (row.gate.level, side)) not in self._levels:
             family = [r for r in self.rows if r.gate.level == row.gate.level and r.is_test]
-            tests = [member.view(side).test for member in family]
+            tests = [member.test(side) for member in family]
             p_values = [test.p_value if test else 1.0 for test in tests]
             p_values += [1.0] * (self._tests[row.gate.level] - len(family))
             levels = holm_levels(p_values, self.policy.false_block_rate)
@@ -60,7 +64,7 @@ class Board:
     def _tests(self) -> Counter[Tier]:
         tests = Counter(row.gate.level for row in self.rows if row.is_test)
         watching = {row.name: row.gate.broken_cases for row in self.rows if row.watches_cases}
-        return tests + Counter(tier for tier in watching.values() if tier in ("hard", "review"))
+        return tests + Counter(tier for tier in watching.values() if tier in STOPPING)
 
     def _rows(self, name: str, gate: Gate) -> Iterator["Row"]:
         if gate.approval:
@@ -106,9 +110,14 @@ class Row:
         # An informational gate without a rule may simply show a graded score.
         shows_only = gate.level == "informational" and self.scales != {"pass_fail"}
         self.counts_failures = gate.allows_no_failure and not shows_only
+        # Any failure in any sample counts against zero; other rules leave out a streak's samples.
+        self.upto: Purpose = "streak" if self.counts_failures else "unstable"
         self.is_test = gate.needs_baseline and can_block(gate)
-        self.watches_cases = gate.max_drop is not None and not self.is_pairwise
-        self._views: dict[Side, View] = {}
+        # An informational gate does not warn, so it watches only if broken cases would hold it up.
+        heeded = gate.level != "informational" or gate.broken_cases in STOPPING
+        self.watches_cases = gate.max_drop is not None and not self.is_pairwise and heeded
+        self._readings: dict[int, Reading] = {}
+        self._views: dict[tuple[bool, bool], View] = {}
 
     @property
     def fractions(self) -> Fractions:
@@ -120,41 +129,62 @@ class Row:
 
     @cached_property
     def reading(self) -> Reading:
-        """Any failure in any sample counts against zero; other rules leave out a streak's."""
-        return self.read("streak" if self.counts_failures else "unstable")
+        return self.read(self.upto)
 
     @cached_property
     def set_aside(self) -> Reading:
         """The quarantined cases."""
         quarantined = self.board.quarantined
-        ids = quarantined if self.ids is None or not quarantined else quarantined & set(self.ids)
+        if not quarantined:
+            return Reading({}, {}, {})
+        ids = quarantined if self.ids is None else quarantined.intersection(self.ids)
         return self._everything("streak", trusted_only=False).of(sorted(ids))
 
     @cached_property
     def reference(self) -> Reference | None:
-        if not self.gate.needs_baseline or self.is_pairwise or not self.reading.low:
+        if not self.gate.needs_baseline or self.is_pairwise or not self.read("planned").low:
             return None
-        return self.board.references.of(self.gate, self.segment, self.reading.low)
+        return self.board.references.of(self.gate, self.segment, self.read("planned").low)
 
     def read(self, upto: Purpose, trusted_only: bool = False) -> Reading:
-        reading, quarantined = self._everything(upto, trusted_only), self.board.quarantined
-        if self.ids is not None or quarantined:
-            ids = reading.low if self.ids is None else self.ids
-            reading = reading.of(case for case in ids if case not in quarantined)
-        needed = self.gate.samples_needed
-        return reading.padded(needed) if needed > 1 else reading
+        everything = self._everything(upto, trusted_only)
+        if (
+            id(everything) not in self._readings
+        ):  # the grid keeps it, and gives it for like requests
+            self._readings[id(everything)] = self._own(everything)
+        return self._readings[id(everything)]
 
-    def view(self, side: Side) -> "View":
-        trusted_only = side.startswith("trusted") and bool(self.distrusted)
-        if not trusted_only:
-            side = "high" if side.endswith("high") and self.reading.unscored else "low"
-        if side not in self._views:
-            self._views[side] = View(self, trusted_only, high=side.endswith("high"))
-        return self._views[side]
+    def view(self, side: Side, rule: str) -> "View":
+        trusted_only = side == "trusted" and bool(self.distrusted)
+        is_open = trusted_only or bool(self.reading.unscored)
+        key = trusted_only, is_open and (side == "worst") == (rule in CEILINGS)
+        if key not in self._views:
+            self._views[key] = View(self, *key)
+        return self._views[key]
+
+    def test(self, side: Side) -> Regression | None:
+        if not self.gate.needs_baseline:
+            return None
+        return self.view(side, "max_increase" if self.gate.metric else "max_drop").test
 
     def rulings(self, side: Side) -> list[Ruling]:
-        view = self.view(side)
-        return view.bounds + ([view.regression(self.board.level(self, side))] if view.test else [])
+        """One for each rule that can be applied, in the same order on every side."""
+        rules = [rule for rule in BOUNDS if getattr(self.gate, rule) is not None]
+        rules = ["no_failure"] if self.counts_failures else rules
+        rulings = [self.view(side, rule).ruling(rule) for rule in rules]
+        if test := self.test(side):
+            rulings.append(test.ruling(self.board.level(self, side)))
+        return rulings
+
+    def _own(self, reading: Reading) -> Reading:
+        ids, quarantined = self.ids, self.board.quarantined
+        if quarantined:
+            ids = [
+                case for case in (reading.low if ids is None else ids) if case not in quarantined
+            ]
+        reading = reading if ids is None else reading.of(ids)
+        needed = self.gate.samples_needed
+        return reading.padded(needed) if needed > 1 else reading
 
     def _everything(self, upto: Purpose, trusted_only: bool) -> Reading:
         grid, gate = self.board.grid, self.gate
@@ -168,34 +198,31 @@ class View:
     """A row with its unknown samples filled in one way."""
 
     def __init__(self, row: Row, trusted_only: bool, high: bool) -> None:
-        self.row, self.trusted_only = row, trusted_only
-        self.pick: Callable[[Reading], dict[str, list[float]]] = lambda r: r.high if high else r.low
-        self._rulings: dict[float, Ruling] = {}
+        self.row, self.trusted_only, self.high = row, trusted_only, high
+        self._rulings: dict[str, Ruling] = {}
 
     @cached_property
     def tally(self) -> Tally:
-        row = self.row
-        upto: Purpose = "streak" if row.counts_failures else "unstable"
-        return Tally(
-            row.gate, self.pick(row.read(upto, True) if self.trusted_only else row.reading)
-        )
+        return Tally(self.row.gate, self._values(self.row.upto))
 
     @cached_property
-    def bounds(self) -> list[Ruling]:
-        return [no_failure(self.tally)] if self.row.counts_failures else list(bounds(self.tally))
-
-    @cached_property
-    def test(self) -> Drop | None:
-        row, reference = self.row, self.row.reference
-        if not row.gate.needs_baseline or not row.reading.low or (reference and reference.obstacle):
+    def test(self) -> Regression | None:
+        row, board, reference = self.row, self.row.board, self.row.reference
+        values = self._values("planned")
+        if not values or (reference and reference.obstacle):
             return None
-        values = self.pick(row.read("planned", self.trusted_only))
+        rounds = board.evidence.manifest.repeats
+        design = Design(row.gate, rounds, board.strictest_level(row.gate.level))
         if reference is None:
-            return Losses(row.gate, values)
-        return (Increase if row.gate.metric else Drop)(row.gate, reference.values, values)
+            return Losses(design, values)
+        return (Increase if row.gate.metric else Drop)(design, reference.values, values)
 
-    def regression(self, level: float) -> Ruling:
-        assert self.test
-        if level not in self._rulings:
-            self._rulings[level] = self.test.ruling(level)
-        return self._rulings[level]
+    def ruling(self, rule: str) -> Ruling:
+        if rule not in self._rulings:
+            tally = self.tally
+            self._rulings[rule] = bound(rule, tally) if rule in BOUNDS else no_failure(tally)
+        return self._rulings[rule]
+
+    def _values(self, upto: Purpose) -> Values:
+        reading = self.row.read(upto, self.trusted_only)
+        return reading.high if self.high else reading.low

@@ -1,7 +1,7 @@
 """Which further samples are worth their cost. Sampling may pass early; it never blocks early."""
 
 from shipworthy.core.baseline import Baseline
-from shipworthy.decision.broken import streaks
+from shipworthy.decision.broken import watches
 from shipworthy.decision.reference import baseline_values
 from shipworthy.decision.rows import Board, Row
 from shipworthy.stats.summary import floor_is_settled
@@ -10,18 +10,24 @@ from shipworthy.stats.summary import floor_is_settled
 def is_settled(board: Board, done: int) -> bool:
     """Whether the rounds after the first `done` are unlikely to turn any gate red."""
     rows = [row for row in board.rows if row.gate.rules and row.gate.level != "informational"]
-    watched = [row for row in rows if row.view("low").test or _has_floor(row)]
+    watched = [row for row in rows if row.test("worst") or _has_floor(row)]
     return (
         bool(watched)
         and not any(row.reading.unscored or not row.reading.low for row in rows)
         and all(_has_headroom(row, done) for row in watched)
-        and all(ruling.result.status == "pass" for row in rows for ruling in row.rulings("low"))
+        and all(ruling.result.status == "pass" for row in rows for ruling in row.rulings("worst"))
     )
 
 
 def unfinished_streaks(board: Board) -> set[str]:
-    """The cases that need another sample before they can be called broken, or cleared."""
-    return {streak.case for streak in streaks(board) if streak.failures < streak.needed}
+    """The cases that need another sample before they can be called broken, or cleared.
+
+    It counts samples drawn, not samples scored, so asking again always comes to an end.
+    """
+    drawn = board.grid.by_case
+    return {
+        s.case for watch in watches(board) for s in watch.streaks if len(drawn[s.case]) < s.needed
+    }
 
 
 def unstable_cases(baseline: Baseline) -> set[str]:
@@ -39,10 +45,9 @@ def _has_floor(row: Row) -> bool:
 
 
 def _has_headroom(row: Row, done: int) -> bool:
-    view, planned = row.view("low"), row.board.evidence.manifest.repeats
-    if view.test and not view.test.is_settled(row.board.strictest_level(row.gate.level), planned):
+    if (test := row.test("worst")) and not test.is_settled():
         return False
     if not _has_floor(row):
         return True
-    cases = len(view.tally.values)
-    return floor_is_settled(view.tally.value, row.gate.min or 0.0, cases, done, planned)
+    tally, planned = row.view("worst", "min").tally, row.board.evidence.manifest.repeats
+    return floor_is_settled(tally.value, row.gate.min or 0.0, len(tally.values), done, planned)

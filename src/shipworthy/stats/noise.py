@@ -54,8 +54,8 @@ class Noise:
         return power.noise_floor([self._suite], level)
 
     def detectable_drop(self, level: float, tolerance: float = 0.0) -> float:
-        """The drop that is blocked about 80% of the time."""
-        return power.detectable_drop([self._suite], level, tolerance)
+        """The drop that is blocked about 80% of the time; 1, the whole scale, if none is."""
+        return min(1.0, power.detectable_drop([self._suite], level, tolerance))
 
     def cases_needed(self, drop: float, level: float, tolerance: float = 0.0) -> int | None:
         """The fewest cases like these that detect `drop`; None if `MOST_CASES` do not."""

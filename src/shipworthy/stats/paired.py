@@ -12,6 +12,8 @@ from shipworthy.stats.power import Cohort
 from shipworthy.stats.summary import Z90
 from shipworthy.stats.tally import Runs, Tally
 
+UNSEEN_VARIANCE = 0.5
+"""What an early pass allows, over a suite of scores, for flakiness that has not shown yet."""
 _PASS_OR_FAIL = frozenset((0.0, 1.0))
 
 
@@ -81,12 +83,9 @@ class Paired:
         return power.detectable_drop(cohorts, level, tolerance) if cohorts else None
 
     def is_settled(
-        self, planned: int, level: float, tolerance: float | None, pad: float = 0.5
+        self, planned: int, level: float, tolerance: float | None, pad: float = UNSEEN_VARIANCE
     ) -> bool:
-        """Whether bringing each case up to `planned` runs is unlikely to take the drop too far.
-
-        `pad` is variance added to the suite, for flakiness that the runs so far have not shown.
-        """
+        """Whether bringing each case up to `planned` runs is unlikely to take the drop too far."""
         final, to_come = [], 0.0
         for cases, b, done, variance in self._pooled:
             runs, padded = max(done, planned), variance + pad / self.cases

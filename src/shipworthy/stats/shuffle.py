@@ -28,7 +28,7 @@ Floats = NDArray[np.float64]
 
 
 class ScoreTally:
-    """Graded runs. Nothing here depends on the order of the cases."""
+    """Graded runs. Nothing here depends on the order of the cases, or of a case's runs."""
 
     resolution = 1 / (SHUFFLES + 1)
 
@@ -116,8 +116,8 @@ def _tables(baseline: Runs, candidate: Runs) -> Iterator[tuple[Floats, Floats]]:
     order = shapes.argsort(kind="stable")
     for cases in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1):
         yield (
-            old[old_starts[cases, None] + np.arange(b[cases[0]])],
-            new[new_starts[cases, None] + np.arange(r[cases[0]])],
+            np.sort(old[old_starts[cases, None] + np.arange(b[cases[0]])]),
+            np.sort(new[new_starts[cases, None] + np.arange(r[cases[0]])]),
         )
 
 

@@ -10,7 +10,7 @@ from shipworthy.core.score import EPSILON
 Z90 = 1.6448536269514722
 """A 90% interval reaches this many standard errors to each side."""
 
-_QUANTILES = {"p50": 0.5, "p95": 0.95, "p99": 0.99}
+QUANTILES = {"p50": 0.5, "p95": 0.95, "p99": 0.99}
 
 
 def mean(values: Sequence[float]) -> float:
@@ -22,7 +22,7 @@ def summarise(values: Sequence[float], stat: Literal["mean", "p50", "p95", "p99"
         return mean(values)
     if stat == "max":
         return max(values)
-    return quantile(values, _QUANTILES[stat])
+    return quantile(values, QUANTILES[stat])
 
 
 def quantile(values: Sequence[float], q: float) -> float:
