@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.local_model import local_model  # noqa: F401
 from tests.support.project import Project
 
 

@@ -7,7 +7,6 @@ from shipworthy.core.spend import Price
 from shipworthy.llm.prices import Prices
 from shipworthy.targets.model import ModelTarget
 from shipworthy.targets.session import Session
-from tests.support.local_model import local_model  # noqa: F401
 from tests.support.targets import ask, hurried, missing  # noqa: F401
 
 pytestmark = pytest.mark.slow
@@ -16,7 +15,7 @@ QUESTION = "What is the capital of France?"
 
 
 @pytest.fixture
-def target(local_model):  # noqa: F811
+def target(local_model):
     def make(provider="openai", **options):
         url = local_model if provider == "anthropic" else f"{local_model}/v1"
         params = {"temperature": 0, "max_tokens": 30}

@@ -1,6 +1,7 @@
 """A check written as the user's own function."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
@@ -16,6 +17,7 @@ from shipworthy.core.policy import Scale
 from shipworthy.targets import usercode
 
 Reader = Callable[[Subject], Any]
+_CASE_FIELD = re.compile(r"""\bcase(?:\.metadata)?(?:\.get\(["']|\[["']|\.)(\w+)""")
 
 
 class _Bound(NamedTuple):
@@ -43,9 +45,14 @@ class Python(Check, kw_only=True):
 
     def prepare(self, setting: Setting) -> None:
         self._root = setting.folder.root
-        if setting.folder.code(self.function, "function") is None:
+        if (source := setting.folder.code(self.function, "function")) is None:
             module = self.function.partition(":")[0]
             raise FieldError("function", f"there is no module `{module}` beside the contract")
+        self._source = source.read_text("utf-8", "replace")
+
+    def reads(self) -> set[str]:
+        """The fields that its source looks up on a `case`: what it really reads is unknown."""
+        return set(_CASE_FIELD.findall(self._source)) - {"get", "metadata"}
 
     async def score(self, subject: Subject) -> Answer:
         if isinstance(bound := self._bound, Unavailable):

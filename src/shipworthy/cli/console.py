@@ -18,6 +18,12 @@ def _stream(descriptor: int) -> TextIO:
     return open(os.dup(descriptor), "w", encoding="utf-8", errors="backslashreplace")
 
 
+def command(line: str) -> None:
+    """Give the CI runner a command, on stderr so that stdout stays one document."""
+    with suppress(OSError):
+        print(line, file=_stream(2), flush=True)
+
+
 def seal() -> None:
     """From now on only `out` and `err` reach the log, even from a thread that outlives the run."""
     with open(os.devnull, "wb") as nowhere:

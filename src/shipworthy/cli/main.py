@@ -16,7 +16,8 @@ from shipworthy.core.errors import EXIT_NO_EVIDENCE, EXIT_USAGE, InputError
 
 MODULES = {
     "start": ("init",),
-    "contract": ("lint", "plan", "schema"),
+    "lint": ("lint",),
+    "plan": ("plan", "schema"),
     "gate": ("run", "decide", "show"),
     "report": ("report",),
     "diff": ("diff",),

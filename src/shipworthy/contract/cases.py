@@ -1,6 +1,6 @@
 """Loads a contract's cases, remembering where each one stands."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from shipworthy.contract.parse import Problems
@@ -99,12 +99,14 @@ class Cases:
 
     def hashes(self, metadata: Collection[str]) -> dict[str, str]:
         """For each case, a hash of what is asked and expected, and of the metadata in use."""
-        used = sorted(set(metadata) - set(Case.__struct_fields__))
-        extra: Callable[[Case], object] = lambda case: {  # noqa: E731
-            name: value for name in used if (value := case.get(name)) is not None
-        }
+        wanted = set(metadata) - set(Case.__struct_fields__)
+
+        def used(case: Case) -> dict[str, object] | None:
+            found = (case.metadata or {}).items()
+            return {name: value for name, value in found if name in wanted} or None
+
         return {
-            case.id: digest((_asked(case), (used and extra(case)) or None))[:16] for case in self
+            case.id: digest((_asked(case), used(case) if wanted else None))[:16] for case in self
         }
 
     def _values(self, path: str, option: str) -> set[str]:

@@ -112,6 +112,8 @@ def bind_check(
         if setting.name in (INLINE, INLINE_JUDGED):
             raise FieldError("", "that name is kept for the cases' inline checks. Choose another")
         kind, bound = _class_of(options), BoundCheck(setting, options, cases.ids)
+        if kind.layer == "judged" and problems.under(("judges",)):
+            return None  # its judge's mistake is reported, and would only be repeated here
         if is_templated(bound.templated):
             fields = kind.__struct_encode_fields__
             for key in _without_type(options).keys() - set(fields):

@@ -198,15 +198,14 @@ class _Loader:
 
     def bind_checks(self, gates: dict[str, Gate]) -> dict[str, BoundCheck]:
         spec, problems, checks = self.spec, self.problems, {}
-        read_somewhere = {name for gate in spec.gates.values() for name in gate.checks}
+        read = {name for gate in spec.gates.values() for name in gate.checks}
         read_here = {name for gate in gates.values() for name in gate.checks}
+        gates_are_sound = bool(spec.gates) and not problems.under(("gates",))
         for name, options in spec.checks.items():
-            if spec.gates and name not in read_somewhere and not problems.under(("gates",)):
+            if gates_are_sound and name not in read:
                 fix = f"Add a gate with `check: {name}`, or remove the check"
                 problems.add(("checks", name), f"no gate reads it. {fix}")
-            elif name in read_somewhere - read_here or (
-                problems.under(("judges",)) and "judge" in options
-            ):
+            elif gates_are_sound and name not in read_here:
                 continue
             elif bound := bind_check(options, self.setting(name), self.cases, problems):
                 checks[name] = bound

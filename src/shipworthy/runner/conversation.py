@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.reply import Reply, Request
 from shipworthy.targets.base import Target
 from shipworthy.targets.session import Session
@@ -28,12 +27,12 @@ _ADDED_UP = (
 async def converse(target: Target, case: Case, context: Any, session: Session) -> Reply:
     """Each turn sees the earlier ones in `context.prior_turns`. The last output is the answer."""
     if not case.turns:
-        return await _ask(target, Request(case.input, context, case), session)
+        return await session.serve(target, Request(case.input, context, case))
     known = context_as_mapping(context)
     history, replies = list(known.get("prior_turns") or ()), []
     for message in case.turns if case.input is None else (case.input, *case.turns):
         request = Request(message, {**known, "prior_turns": list(history)}, case)
-        replies.append(reply := await _ask(target, request, session))
+        replies.append(reply := await session.serve(target, request))
         if reply.error:
             break
         history.append({"role": "user", "content": message})
@@ -46,15 +45,6 @@ async def converse(target: Target, case: Case, context: Any, session: Session) -
 
 def context_as_mapping(context: Any) -> dict[str, Any]:
     return context if isinstance(context, dict) else {} if context is None else {"text": context}
-
-
-async def _ask(target: Target, request: Request, session: Session) -> Reply:
-    try:
-        return await session.serve(target, request)
-    except FieldError as error:
-        advice = f"The target's reply is malformed: {error}."
-        session.advice[advice] += 1
-        raise Unavailable(reason="malformed_reply", advice=advice) from None
 
 
 def _joined(replies: list[Reply]) -> Reply:

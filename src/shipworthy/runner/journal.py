@@ -28,6 +28,10 @@ class Journal:
         return self._resumed(jobs) if self._stored else iter(jobs)
 
     def add(self, sample: Sample, transcript: Transcript) -> None:
+        self.write(sample, transcript)
+        self.samples.append(sample)
+
+    def write(self, sample: Sample, transcript: Transcript) -> None:
         if self._unjudged and (earlier := self._unjudged.pop((sample.case, sample.repeat), None)):
             transcript.explanations = earlier.explanations | transcript.explanations
         self._transcripts.add(transcript)
@@ -35,7 +39,6 @@ class Journal:
         if self._flush:  # in this order, so that a stored score always has its transcript
             self._transcripts.flush()
             self._scores.flush()
-        self.samples.append(sample)
 
     def finish(self) -> list[Sample]:
         """Every sample, with any stored one that this pass had no need to ask for."""

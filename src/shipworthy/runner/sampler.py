@@ -1,8 +1,10 @@
 """One sample from start to end: get a reply, score it, and split it into evidence and content."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from shipworthy.checks.measure import measure
 from shipworthy.checks.subject import Subject
@@ -30,14 +32,17 @@ class Job(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, plan: Plan, session: Session) -> None:
+    def __init__(
+        self, plan: Plan, session: Session, checkpoint: Callable[[Sample, Transcript], None]
+    ) -> None:
+        """`checkpoint` stores a fresh reply before a judge is called, so that no kill loses it."""
         contract, self.steps, self.session = plan.contract, plan.steps, session
-        self.target = contract.target
+        self.target, self.checkpoint = contract.target, checkpoint
         self.harness = contract.spec.hooks and Harness(contract.spec.hooks, contract.root, session)
 
     async def sample(self, job: Job) -> tuple[Sample, Transcript]:
         case, repeat, purpose, reply, kept = job
-        transcript = Transcript(case, repeat)
+        transcript, unsaved = Transcript(case, repeat), reply is None
         try:
             if reply is None:
                 reply = await self._reply(case, transcript)
@@ -54,10 +59,17 @@ class Sampler:
         if reply.error:
             return self._unanswered(job, "failed", "app_error", metrics_of(reply)), transcript
 
-        subject, marks, stopped = Subject(case, reply, self.session, repeat), {}, False
+        marks: dict[str, Mark] = {}
+        sample = Sample(case.id, repeat, marks, metrics_of(reply), purpose=purpose)
+        sample.model, sample.usage = reply.model and reply.model[:100], reply.usage
+        subject, stopped = Subject(case, reply, self.session, repeat), False
         for name, bound, cases, stops, judged in self.steps:
             if case.id not in cases:
                 continue
+            if judged and unsaved and not stopped:
+                so_far = self._everywhere(case, Mark(None, "interrupted")) | marks
+                self.checkpoint(replace(sample, marks=so_far), transcript)
+                unsaved = False
             if kept and kept[name].value is not None:
                 mark = kept[name]
             elif judged and stopped:
@@ -72,11 +84,7 @@ class Sampler:
             if subject.explanations:
                 transcript.explanations[name] = "\n".join(subject.explanations)
                 subject.explanations.clear()
-        model = reply.model and reply.model[:100]
-        metrics = metrics_of(reply)
-        return Sample(
-            case.id, repeat, marks, metrics, "replied", "", purpose, model, reply.usage
-        ), transcript
+        return sample, transcript
 
     async def _reply(self, case: Case, transcript: Transcript) -> Reply:
         ask = partial(converse, self.target, case, session=self.session)
@@ -92,9 +100,11 @@ class Sampler:
         self, job: Job, state: Literal["failed", "missing"], reason: str, metrics: Metrics
     ) -> Sample:
         reason = reason if is_code(reason) else "unavailable"  # an application may have chosen it
-        mark = Mark(0.0 if state == "failed" else None, reason)
-        marks = {step.name: mark for step in self.steps if job.case.id in step.cases}
+        marks = self._everywhere(job.case, Mark(0.0 if state == "failed" else None, reason))
         return Sample(job.case.id, job.repeat, marks, metrics, state, reason, job.purpose)
+
+    def _everywhere(self, case: Case, mark: Mark) -> dict[str, Mark]:
+        return {step.name: mark for step in self.steps if case.id in step.cases}
 
 
 def metrics_of(reply: Reply) -> Metrics:

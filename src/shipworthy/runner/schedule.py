@@ -34,7 +34,7 @@ class Schedule:
     ) -> None:
         self.plan, self.manifest, self.ledger = plan, manifest, ledger
         self.session, self.journal, self.progress = session, journal, progress
-        self.sampler = Sampler(plan, session)
+        self.sampler = Sampler(plan, session, journal.write)
         self.taken: Counter[str] = Counter()
         self.needed = 0
 

@@ -62,7 +62,7 @@ class HttpTarget(Target, kw_only=True):
     ] = None
     start: Annotated[
         list[str] | None,
-        doc("A command that serves the application for the length of the run.", min_length=1),
+        doc("A command that serves the application for the length of the run."),
     ] = None
     ready: Annotated[
         str | None,

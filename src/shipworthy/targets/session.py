@@ -62,11 +62,10 @@ class Session:
         limits: Limits | None = None,
         prices: Prices | None = None,
         cache: Cache | None = None,
-        spent: tuple[Spend, Spend] | None = None,
     ) -> None:
         self.timeout = timeout
         self.prices = prices or Prices({})
-        self.application, self.evaluation = spent or (Spend(), Spend())
+        self.application, self.evaluation = Spend(), Spend()
         self.advice: Counter[str] = Counter()
         """Public sentences about what went wrong, with how often."""
         self._limits = limits or Limits()
@@ -190,9 +189,10 @@ class Session:
             elapsed = time.perf_counter() - started
             if elapsed > self.timeout:  # it blocked the event loop, so nothing could stop it
                 raise TimeoutError
+            reply = tidy(reply, line.target.tool_error)
             if reply.latency_ms is None:
                 reply.latency_ms = elapsed * 1000
-            return tidy(reply, line.target.tool_error)
+            return reply
         except FieldError as error:
             advice = f"A reply cannot be read. {error}."
             raise Unavailable(reason="bad_reply", advice=advice) from None
@@ -233,5 +233,5 @@ class Session:
 
 
 def _capped(limit: str) -> Unavailable:
-    advice = f"The run reached `limits.{limit}`. Raise it, then continue with --resume."
+    advice = f"The run reached `limits.{limit}`. --resume goes on, with as much again."
     return Unavailable(reason=f"{limit}_cap", advice=advice)

@@ -33,19 +33,34 @@ async def gather(
     task: str = "run",
     resume: bool = False,
     dask: str | None = None,
+    into: Path | None = None,
     progress: Progress | None = None,
 ) -> tuple[RunFolder, Evidence]:
-    """Only the `run` task reuses judge verdicts: the others measure the judge's noise too."""
+    """Only the `run` task reuses judge verdicts: the others measure the judge's noise too.
+
+    `into` keeps the run in that folder instead of among the contract's runs.
+    """
+    if dask and resume:
+        raise InputError("--resume continues a run in this process. Leave out --dask.")
     contract, started = plan.contract, time.monotonic()
-    run, manifest = _begin(plan, task, resume)
+    run, manifest = _begin(plan, task, resume, into)
     cache = task == "run" and plan.settings.cache is not False
     costly = not isinstance(contract.target, RecordedTarget) or any(s.judged for s in plan.steps)
-    earlier = [manifest.ending] if manifest.ending else []
+    earlier = [replace(manifest.ending, advice=[])] if manifest.ending else []
+    problems: list[str] = []
     with journal_for(run, contract.secrets, flush=costly) as journal:
         if earlier:
             run.save_manifest(replace(manifest, ending=None))
         async with session_for(contract, run.private, cache=cache) as session:
-            await Schedule(plan, manifest, ledger, session, journal, progress).run()
+            if dask:
+                from shipworthy.workflows.cluster import distribute
+
+                shards, problems = await distribute(
+                    dask, plan, manifest, ledger, journal, run.private, progress
+                )
+                earlier += [replace(shard, seconds=0) for shard in shards]
+            else:
+                await Schedule(plan, manifest, ledger, session, journal, progress).run()
     ending = Ending(
         at=datetime.now(UTC),
         seconds=round(time.monotonic() - started, 3),
@@ -54,9 +69,9 @@ async def gather(
         evaluation=session.evaluation,
         advice=[line for line, _ in session.advice.most_common(5) if line],
     )
-    manifest.ending = replace(joined([*earlier, ending]), advice=ending.advice)
+    manifest.ending = None if problems else joined([*earlier, ending])
     run.save_manifest(manifest)
-    return run, Evidence(manifest, plan.roster, journal.finish())
+    return run, Evidence(manifest, plan.roster, journal.finish(), problems)
 
 
 @asynccontextmanager
@@ -75,10 +90,10 @@ async def session_for(contract: Contract, private: Path, *, cache: bool) -> Asyn
             yield session
 
 
-def _begin(plan: Plan, task: str, resume: bool) -> tuple[RunFolder, Manifest]:
+def _begin(plan: Plan, task: str, resume: bool, into: Path | None) -> tuple[RunFolder, Manifest]:
     contract, home, now = plan.contract, Home(plan.contract.root), datetime.now(UTC)
     candidate = candidate_of(contract)
-    run = RunFolder.new(home, now)
+    run = RunFolder(into / "run") if into else RunFolder.new(home, now)
     manifest = Manifest(
         shipworthy=__version__,
         run=run.id,

@@ -1,4 +1,4 @@
-"""The decision, whole, for programs."""
+"""Facts for programs."""
 
 import msgspec
 
@@ -8,6 +8,10 @@ from shipworthy.report.screen import Screen
 
 
 def render(decision: Decision, screen: Screen) -> str:
-    text = msgspec.json.format(to_json(decision), indent=2).decode()
+    return as_json(decision)
+
+
+def as_json(value: object) -> str:
+    text = msgspec.json.format(to_json(value), indent=2).decode()
     # Still the same JSON, but printed into a CI log it can no longer hold a runner command.
     return text.replace("##", "#\\u0023") + "\n"

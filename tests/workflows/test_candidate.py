@@ -1,0 +1,70 @@
+import pytest
+
+from shipworthy import InputError
+from shipworthy.contract.load import load_contract
+from shipworthy.workflows.candidate import candidate_of
+from tests.support.suite import suite
+
+
+def candidate(project):
+    return candidate_of(load_contract(project.path))
+
+
+@pytest.fixture
+def tracked(project):
+    suite(project)
+    project.write("prompts/system.txt", "Be brief.")
+    project.write(".gitignore", "*.log\n__pycache__\n")
+    project.commit()
+    return project
+
+
+def test_it_follows_files_on_disk_and_not_commits(tracked):
+    clean = candidate(tracked)
+    tracked.write("prompts/system.txt", "Be long.")
+    edited = candidate(tracked)
+    tracked.commit()
+    committed = candidate(tracked)
+    assert clean.fingerprint != edited.fingerprint == committed.fingerprint
+    assert (clean.dirty, edited.dirty, committed.dirty) == (False, True, False)
+    assert clean.commit == edited.commit != committed.commit
+
+
+def test_a_deleted_file_or_one_hidden_from_git_counts(tracked):
+    clean = candidate(tracked).fingerprint
+    tracked.git("update-index", "--assume-unchanged", "prompts/system.txt")
+    path = tracked.write("prompts/system.txt", "Changed in secret.")
+    hidden = candidate(tracked).fingerprint
+    path.unlink()
+    assert len({clean, hidden, candidate(tracked).fingerprint}) == 3
+
+
+def test_ignored_files_the_ledger_and_reports_never_count(tracked):
+    suite(tracked, watch=["."])
+    before = candidate(tracked).fingerprint
+    tracked.write("debug.log", "noise")
+    tracked.cli("run", "--output", "json=decision.json", "--output", "text=verdict.txt")
+    assert candidate(tracked).fingerprint == before
+    tracked.write(".shipworthy/ledger/event.json", "{}")
+    tracked.git("add", ".shipworthy")
+    assert candidate(tracked).fingerprint == before
+    assert "runs" not in tracked.git("status", "--porcelain")
+    tracked.write("prompts/new.txt", "Untracked, but watched.")
+    assert candidate(tracked).fingerprint != before
+
+
+def test_watch_narrows_it_and_must_match_something(tracked):
+    before = candidate(suite(tracked, watch="prompts/")).fingerprint
+    tracked.write("README.md", "Words.")
+    tracked.commit()
+    assert candidate(tracked).fingerprint == before
+    with pytest.raises(InputError, match="`promts/` matches no file"):
+        candidate(suite(tracked, watch="promts/"))
+
+
+def test_without_git_only_named_files_and_versions_count(project):
+    before = candidate(suite(project)).fingerprint
+    project.write("notes.txt", "Unrelated.")
+    assert candidate(project).fingerprint == before
+    assert candidate(suite(project, versions={"index": "2"})).fingerprint != before
+    assert candidate(suite(project, "answer = str.upper")).fingerprint != before
