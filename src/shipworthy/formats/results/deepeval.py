@@ -119,7 +119,8 @@ def _exchange(test: _Test) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _conversation(test: _Test, turns: list[_Turn]) -> tuple[dict[str, Any], dict[str, Any]]:
-    asked, calls, retrieved, output = [], [], [], None
+    retrieved: list[Any] = []
+    asked, calls, output = [], [], None
     for turn in turns:
         if turn.role == "user":
             asked.append(turn.content)
@@ -143,7 +144,7 @@ def _call(tool: _Tool, turn: int) -> dict[str, Any]:
 
 
 def _scores(test: _Test) -> Scores:
-    """`NAME` is a metric's own verdict, since raw scores have changed direction between versions."""
+    """`NAME` is a metric's own verdict, as raw scores have changed direction between versions."""
     trace = test.trace or _Trace()
     spans = (
         trace.base_spans,
@@ -157,7 +158,10 @@ def _scores(test: _Test) -> Scores:
     scores = lowest((metric.name, _verdict(metric)) for metric in metrics)
     scores |= lowest((f"{m.name}.score", None if m.error else m.score) for m in metrics)
     deciding = [m for m in metrics if not m.flaky and (m.error or m.success is not None)]
-    return scores | lowest(("pass", _verdict(metric)) for metric in deciding)
+    scores |= lowest(("pass", _verdict(metric)) for metric in deciding)
+    if test.success is False and scores.get("pass", 1) == 1:
+        scores["pass"] = 0.0  # it failed on something other than a metric
+    return scores
 
 
 def _verdict(metric: _Metric) -> float | None:

@@ -26,7 +26,7 @@ def read_entry(archive: ZipFile, name: str, origin: Origin) -> Any:
 
 
 def _unpack(archive: ZipFile, entry: ZipInfo) -> bytes:
-    """`zipfile` stops after one Zstandard frame even where it knows them; Inspect writes several."""
+    """Inspect may write several frames, and `zipfile` at best reads the first."""
     packed = ZipInfo(entry.orig_filename)
     packed.header_offset, packed.flag_bits = entry.header_offset, entry.flag_bits
     packed.compress_size = packed.file_size = entry.compress_size

@@ -89,6 +89,7 @@ class _Sample(Struct):
     metadata: dict[str, Any] | None = None
     events: list[_Event] = []
     model_usage: dict[str, _Usage] = {}
+    working_time: float | None = None
     error: _Error | None = None
 
 
@@ -132,8 +133,10 @@ def _reply(sample: _Sample, origin: Origin) -> dict[str, Any]:
     if not events:
         spent = list(sample.model_usage.items())
     costs = [usage.total_cost for _, usage in spent if usage and usage.total_cost is not None]
-    began, ended = start and start.working_start, scoring[0].working_start if scoring else None
-    cached = any(call.cache == "read" for call in calls)
+    began = start.working_start if start else None
+    ended = scoring[0].working_start if scoring else None
+    # Events in logs from before `working_time` hold a clock that was filled in afterwards.
+    untimed = sample.working_time is None or any(call.cache == "read" for call in calls)
     output = sample.output
     # Earlier turns of the input are the case's, and so are the tool calls in them.
     first = 0 if isinstance(sample.input, str) else max(len(sample.input) - 1, 0)
@@ -145,7 +148,7 @@ def _reply(sample: _Sample, origin: Origin) -> dict[str, Any]:
         tool_calls=_all_tool_calls(solving, messages, origin),
         usage=[_tokens(model, usage) for model, usage in spent] or None,
         cost_usd=sum(costs) if spent and len(costs) == len(spent) else None,
-        latency_ms=None if cached or began is None or ended is None else (ended - began) * 1000,
+        latency_ms=None if untimed or began is None or ended is None else (ended - began) * 1000,
         model_calls=len(spent) if calls else None,
         model=output.model or None,
         scores=dict(_scores(sample.scores or {})),

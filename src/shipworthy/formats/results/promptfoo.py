@@ -210,7 +210,7 @@ def _reply(result: _Result) -> dict[str, Any]:
             named=result.named_scores or {},
             threshold=result.test_case.threshold,
         ),
-        # promptfoo writes 0 for what it does not know, and a cache hit's time is not the provider's.
+        # promptfoo writes 0 for what it does not know, and a cache hit's time says nothing.
         usage=[usage] if tokens.prompt or tokens.completion else None,
         cost_usd=(response.cost or None) if cached else response.cost,
         latency_ms=None if cached else result.latency_ms,

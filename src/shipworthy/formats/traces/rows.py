@@ -15,6 +15,7 @@ from shipworthy.formats.traces.usage import model_of, spending
 
 EVALUATION = "gen_ai.evaluation.name"
 
+_FRAMES = ("", "agent", "chain")  # the kinds of step that hold calls and are none
 _FEEDBACK = ("gen_ai.user.feedback", "user.feedback", "user_feedback")
 _THUMBS = {"up": 1, "thumbs_up": 1, "positive": 1, "down": 0, "thumbs_down": 0, "negative": 0}
 _CONTENT = re.compile(
@@ -38,13 +39,13 @@ def row_of(steps: list[Step], spans: list[Span]) -> dict[str, Any] | None:
     first = min(speakers, key=lambda step: step.span.start, default=None)
     last = max(speakers, key=lambda step: step.span.end, default=None)
     # Only a span that encloses all the work can speak for the application as a whole.
-    calls = [step.span for step in work if step.kind not in ("agent", "chain")]
+    calls = [step.span for step in work if step.kind not in _FRAMES]
     began = min((span.start for span in calls), default=end)
     ended = max((span.end for span in calls), default=start)
     outer = [
         step
         for step in steps
-        if step.kind in ("", "agent", "chain")
+        if step.kind in _FRAMES
         and not (step.absorbed or step.delegated)
         and (step.span.start <= began and ended <= step.span.end)
     ]
@@ -52,6 +53,9 @@ def row_of(steps: list[Step], spans: list[Span]) -> dict[str, Any] | None:
     output = _answer(outer, last)
     if output is None and last and last.span.error:
         return row | {"unavailable": True}
+    # A failure further in is the application's only if it then gave no answer.
+    blamed = roots if output is not None else roots + outer
+    failures = (step.span.error for step in blamed if step.kind in _FRAMES)
     tools = tool_calls(steps, start)
     retrievals = [step for step in work if step.kind == "retrieval"]
     return (
@@ -67,7 +71,7 @@ def row_of(steps: list[Step], spans: list[Span]) -> dict[str, Any] | None:
             retrievals=len(retrievals) or None,
             model=last and model_of(last),
             scores=lowest(_scores(spans)) or None,
-            error=next(filter(None, (root.span.error for root in roots if root in outer)), None),
+            error=next(filter(None, failures), None),
         )
     )
 
