@@ -11,7 +11,7 @@ from shipworthy.core.errors import FieldError, did_you_mean
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale, TrustRule
 from shipworthy.core.score import EPSILON, Score
-from shipworthy.formats.labels import to_verdict
+from shipworthy.formats.labels import Labels, to_verdict
 from shipworthy.formats.numbers import to_number
 
 
@@ -33,9 +33,10 @@ class RecordedScore(Check, kw_only=True):
     trust: Annotated[TrustRule | None, doc("With `judged`: what the judge must show.")] = (
         msgspec.field(default=None, name="calibration")
     )
+    labels: Labels = None
 
     def prepare(self, setting: Setting) -> None:
-        self._name = self.name or setting.name
+        self.score_name = self.name or setting.name
         low, high = self.range or (0.0, 1.0)
         if not 0 < high - low < float("inf"):
             raise FieldError("range", "write the lowest value first, such as [1, 5]")
@@ -47,9 +48,11 @@ class RecordedScore(Check, kw_only=True):
 
     def score(self, subject: Subject) -> Answer:
         scores = subject.reply.scores or {}
-        if is_blank(recorded := scores.get(self._name)):
-            hint = "" if self._name in scores else did_you_mean(self._name, scores)
-            return Score(None, "no_score", f"No score `{self._name}` was recorded. {hint}".strip())
+        if is_blank(recorded := scores.get(self.score_name)):
+            hint = "" if self.score_name in scores else did_you_mean(self.score_name, scores)
+            return Score(
+                None, "no_score", f"No score `{self.score_name}` was recorded. {hint}".strip()
+            )
         low, high = self.range or (0.0, 1.0)
         try:
             number = (high if recorded else low) if type(recorded) is bool else to_number(recorded)
@@ -78,4 +81,4 @@ class RecordedScore(Check, kw_only=True):
         return (self.trust or TrustRule()) if self.judged else None
 
     def identity(self) -> object:
-        return self._name
+        return self.score_name

@@ -17,6 +17,7 @@ from shipworthy.core.options import doc
 from shipworthy.core.policy import TrustRule
 from shipworthy.core.reply import Request
 from shipworthy.core.score import Score
+from shipworthy.formats.labels import Labels
 from shipworthy.formats.text import read_text
 from shipworthy.targets.base import Target
 
@@ -39,7 +40,7 @@ class Judged(Check, kw_only=True):
         str | None,
         doc("A file that replaces the built-in prompt, with placeholders such as `$output`."),
     ] = None
-    labels: Annotated[Any, doc("Labelled outputs for `shipworthy calibrate judge`.")] = None
+    labels: Labels = None
 
     def prepare(self, setting: Setting) -> None:
         if self.judge not in setting.judges:
@@ -68,6 +69,11 @@ class Judged(Check, kw_only=True):
     @property
     def prompt_text(self) -> str:
         return self._template.template
+
+    @property
+    def parts(self) -> list[str]:
+        """What the prompt shows of a case and its reply."""
+        return self._parts
 
     def reworded(self, prompt_text: str | None = None, **options: Any) -> Self:
         """A prepared copy with another prompt, or other wording: `reworded(criterion=...)`."""

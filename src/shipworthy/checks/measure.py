@@ -17,7 +17,7 @@ async def measure(check: Check, subject: Subject) -> Mark:
     """Score one reply. Explanations are left in `subject.explanations`."""
     answer: Any
     try:
-        answer = check.score(subject if check.field is None else _narrow(subject, check.field))
+        answer = check.score(subject if check.field is None else narrow(subject, check.field))
         if answer is not True and isinstance(answer, Awaitable):
             answer = await answer
     except Mismatch as error:
@@ -31,7 +31,7 @@ async def measure(check: Check, subject: Subject) -> Mark:
     return _mark(check, answer if isinstance(answer, Score) else _as_score(answer), subject)
 
 
-def _narrow(subject: Subject, field: str) -> Subject:
+def narrow(subject: Subject, field: str) -> Subject:
     part = getter(field)(subject.json)
     if part is ABSENT:
         raise Mismatch("field_missing", f"The output has no `{field}`.")

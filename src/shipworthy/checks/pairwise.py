@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 from shipworthy.checks.base import Setting
 from shipworthy.checks.judging import Judged
 from shipworthy.checks.material import prior_turns
-from shipworthy.checks.measure import _narrow
+from shipworthy.checks.measure import narrow
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.checks.verdicts import Form
 from shipworthy.core.case import Case
@@ -72,6 +72,10 @@ class Pairwise(Judged, kw_only=True):
             )
             raise FieldError("turns", f"{message}, or leave the case out with `where`")
 
+    @property
+    def rival(self) -> Target:
+        return self._against
+
     def scale(self) -> Scale:
         return "pairwise"
 
@@ -105,4 +109,4 @@ class Pairwise(Judged, kw_only=True):
 
     def _part(self, subject: Subject, reply: Reply) -> Any:
         whole = Subject(subject.case, reply, subject.session)
-        return (whole if self.field is None else _narrow(whole, self.field)).output
+        return (whole if self.field is None else narrow(whole, self.field)).output
