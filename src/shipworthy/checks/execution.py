@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from shipworthy.checks.base import Answer, Check, Setting
 from shipworthy.checks.subject import Subject
 from shipworthy.core.errors import FieldError, Unavailable
-from shipworthy.core.options import Duration, Names, doc, listed
+from shipworthy.core.options import Duration, Names, doc, listed, seconds
 from shipworthy.core.score import Score
 from shipworthy.formats.folder import Folder
 from shipworthy.targets.session import Session
@@ -50,7 +50,7 @@ class Command(Check, kw_only=True):
         dict[str, str], doc('Further files by their text, such as `test.py: "{{ tests }}"`.')
     ] = {}
     env: Annotated[dict[str, str | int], doc("Variables to set. Only `PATH` is inherited.")] = {}
-    timeout: Annotated[Duration, doc("Code that runs longer fails.")] = Duration(30)
+    timeout: Annotated[Duration, doc("Code that runs longer fails.")] = seconds(30)
 
     def prepare(self, setting: Setting) -> None:
         self._root = setting.folder.root

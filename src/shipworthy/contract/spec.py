@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Tool
-from shipworthy.core.options import Count, Duration, Names, Options, Where, doc
+from shipworthy.core.options import Count, Duration, Names, Options, Where, doc, seconds
 from shipworthy.core.policy import Gate, Member
 from shipworthy.core.spend import Limits, Price
 from shipworthy.formats.sources import Source
@@ -88,7 +88,7 @@ class Spec(Sampling, kw_only=True):
     ] = None
     versions: Annotated[dict[str, str], doc("Dependencies outside git. They are public.")] = {}
     concurrency: Annotated[int, doc("Samples in flight.", ge=1, le=4096)] = 8
-    timeout: Annotated[Duration, doc("For one call or hook.")] = Duration(120)
+    timeout: Annotated[Duration, doc("For one call or hook.")] = seconds(120)
     limits: Annotated[Limits | None, doc("Caps on one run.")] = None
     prices: Annotated[dict[str, Price], doc("For models that genai-prices lacks.")] = {}
     false_block_rate: Annotated[

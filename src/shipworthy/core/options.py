@@ -1,6 +1,6 @@
 """The base of everything that a user writes in a contract."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, cast
 
 from msgspec import Meta, Struct
 
@@ -32,6 +32,11 @@ class Duration(float):
         if not 0 < seconds < 1e10:
             raise ValueError("write a duration such as 500ms, 90s, 30m, 12h or 3d")
         return cls(seconds)
+
+
+def seconds(number: float) -> Duration:
+    """A default duration. It stays a plain number, which a schema can show."""
+    return cast(Duration, number)
 
 
 class Percent(float):

@@ -15,6 +15,7 @@ from shipworthy.core.options import (
     Where,
     doc,
     listed,
+    seconds,
 )
 
 Tier: TypeAlias = Literal["hard", "review", "advisory", "informational"]
@@ -41,7 +42,7 @@ class TrustRule(Options, kw_only=True):
 
     required: Annotated[bool, doc("Without a current calibration, gates are `untrusted`.")] = True
     min_kappa: Annotated[float, doc("The least agreement with the labels.", ge=-1, le=1)] = 0.6
-    max_age: Annotated[Duration, doc("How long labels count.")] = Duration(30 * 86400)
+    max_age: Annotated[Duration, doc("How long labels count.")] = seconds(30 * 86400)
     labelled_by: Annotated[list[Labeller], doc("Whose labels count.")] = field(
         default_factory=lambda: ["people"]
     )

@@ -25,6 +25,10 @@ class Target(Options, kw_only=True):
     code: ClassVar[tuple[str, ...]] = ()
     """On a judge, hashes of the files it names, so that editing one empties its cache."""
 
+    version: Annotated[
+        str | None,
+        doc("Names what is behind it and not in its file, such as a Python judge's model."),
+    ] = None
     tool_error: Annotated[
         str | None, doc("A regular expression that marks a tool result as failed.")
     ] = None

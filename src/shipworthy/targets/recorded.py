@@ -44,7 +44,8 @@ class RecordedTarget(Target, kw_only=True):
             folder.files(pattern, "recorded")
 
     def identity(self) -> object:
-        return self.where, self.fields, self.format, self.tool_error  # the files count by content
+        # The files count by their content.
+        return self.where, self.fields, self.format, self.tool_error, self.version
 
     def replies(self, cases: Collection[Case]) -> Iterator[tuple[str, Reply | Unavailable]]:
         """Each row's case id and reply, in file order and without holding them."""

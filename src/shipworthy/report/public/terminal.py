@@ -10,6 +10,8 @@ from shipworthy.report.screen import Cell, Screen
 COLORS = {"pass": "green", "warn": "yellow", "review": "magenta", "block": "red"}
 SIGNS = {"pass": "✓", "warn": "!", "review": "?", "block": "✗"}
 CASES_SHOWN, SEGMENTS_SHOWN, SEGMENTS_EXPLAINED = 5, 12, 5
+_SET_UP = ("untrusted", "no_baseline")
+"""Statuses that a new contract has on many gates at once, for one cause."""
 
 
 def render(decision: Decision, screen: Screen) -> str:
@@ -18,11 +20,13 @@ def render(decision: Decision, screen: Screen) -> str:
     gates = [list(rows) for _, rows in groupby(decision.gates, key=lambda finding: finding.name)]
     _matrix(screen, gates)
     for rows in gates:
-        troubled = [row for row in _worst_first(rows) if row.status not in ("pass", "error")]
+        troubled = [row for row in _worst_first(rows) if _needs_explaining(row)]
         for finding in troubled[:SEGMENTS_EXPLAINED]:
             _explain(screen, finding)
         if more := len(troubled[SEGMENTS_EXPLAINED:]):
             screen.prose(f"… and {more:,} more segments; see --format json.", 2, "dim")
+    for status in _SET_UP:
+        _explain_together(screen, [f for f in decision.gates if _lacks_set_up(f, status)])
     screen.blank()
     for rows in gates:
         for finding in [row for row in rows if row.status == "pass"][:SEGMENTS_EXPLAINED]:
@@ -73,6 +77,29 @@ def _row(finding: Finding, room: int) -> list[Cell]:
         Cell("" if status == "pass" else status),
         Cell(finding.outcome, color),
     ]
+
+
+def _lacks_set_up(finding: Finding, status: str) -> bool:
+    undisputed = all(rule.status in ("pass", "no_baseline") for rule in finding.rules)
+    return finding.status == status and undisputed and not (finding.unscored or finding.waived)
+
+
+def _needs_explaining(finding: Finding) -> bool:
+    together = any(_lacks_set_up(finding, status) for status in _SET_UP)
+    return finding.status not in ("pass", "error") and not together
+
+
+def _explain_together(screen: Screen, findings: list[Finding]) -> None:
+    if not findings:
+        return
+    first, names = _worst_first(findings)[0], dict.fromkeys(f.name for f in findings)
+    screen.blank()
+    title = f"{SIGNS[first.outcome]} {', '.join(names)}: {wording.cause(first)}"
+    screen.prose(title, style=f"bold {COLORS[first.outcome]}", hang=2)
+    for line in dict.fromkeys(line for finding in findings for line in finding.notes):
+        screen.prose(line, 2)
+    if first.next_step:
+        screen.prose(f"Next: {first.next_step}", 2, hang=2)
 
 
 def _explain(screen: Screen, finding: Finding) -> None:

@@ -14,7 +14,7 @@ _STATUSES = {
     "fail": "failed",
     "error": "the suite did not run",
     "unscored": "evidence is missing",
-    "untrusted": "its judge is not trusted",
+    "untrusted": "judge not trusted",
     "incomparable": "the baseline cannot be compared",
     "inconclusive": "inconclusive",
     "no_baseline": "no baseline",
@@ -33,6 +33,8 @@ def headline(decision: Decision) -> str:
     names += f" and {len(causes) - 4:,} more" if len(causes) > 4 else ""
     if decision.verdict == "warn":
         return f"It may ship, with warnings from {names}."
+    if all(finding.status == "untrusted" for finding in causes):
+        return f"Calibrate the judge, or have a person approve {names}."
     if decision.verdict == "review":
         return f"A person must approve {names}."
     return f"{'Blocked by' if decision.exit_code == 1 else 'Evidence is missing for'} {names}."
