@@ -1,14 +1,17 @@
 """What every ledger event has."""
 
 from datetime import datetime
+from typing import Annotated, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+Moment: TypeAlias = Annotated[datetime, Meta(tz=True)]
 
 
 class Event(Struct, kw_only=True, tag_field="event", tag=str.lower, omit_defaults=True):
     id: str = ""
     """A hash of everything else but the signature. The store sets it."""
-    at: datetime
+    at: Moment
     by: str = ""
     reason: str = ""
     signature: str | None = None

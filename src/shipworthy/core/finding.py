@@ -57,6 +57,17 @@ class Comparison(Struct, kw_only=True):
     low_power: bool = False
 
 
+class Breach(Struct, omit_defaults=True):
+    """What a sign-off has to cover. It includes the earlier attempts that still count."""
+
+    cases: list[str] = []
+    """The cases that break a rule about single cases."""
+    lowest: float | None = None
+    """The worst value under a floor."""
+    highest: float | None = None
+    """The worst value over a ceiling."""
+
+
 class Finding(Struct, kw_only=True):
     name: str
     segment: str | None = None
@@ -76,6 +87,9 @@ class Finding(Struct, kw_only=True):
     """Every status that applies, `status` first. The outcome is the worst of theirs."""
     waived: list[Status] = []
     """The concerns that a person has answered for. They lead to `warn` at worst."""
+    breach: Breach | None = None
+    subject: str | None = None
+    """A hash of what an approval of this row is bound to."""
     checks: dict[str, str] = {}
     """Each check that it read, with its version."""
     metric: str | None = None
@@ -118,6 +132,10 @@ class Decision(Struct, kw_only=True):
     decided: datetime
     contract: str
     """The hash of the contract that decided, which may be newer than the run."""
+    base: str | None = None
+    """The commit that the contract, cases and ledger were compared with."""
+    shards: list[str] = []
+    """The runs that it merged."""
     shadow: bool = False
     report_url: str | None = None
     manifest: Manifest

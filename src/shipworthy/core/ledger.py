@@ -8,13 +8,16 @@ from msgspec import Struct
 from shipworthy.core.baseline import Baseline, NoiseCalibration, Quarantine
 from shipworthy.core.calibration import Calibration
 from shipworthy.core.event import Event
+from shipworthy.core.signoff import Approval, Override
 
 
 class Revocation(Event, kw_only=True):
     revokes: str
 
 
-AnyEvent: TypeAlias = Baseline | NoiseCalibration | Calibration | Quarantine | Revocation
+AnyEvent: TypeAlias = (
+    Baseline | NoiseCalibration | Calibration | Quarantine | Override | Approval | Revocation
+)
 E = TypeVar("E", bound=Event)
 
 
@@ -27,6 +30,10 @@ class Ledger(Struct, dict=True):
     def live(self, kind: type[E]) -> list[E]:
         """The events of one kind that nobody has revoked, oldest first."""
         return [e for e in self.events if isinstance(e, kind) and e.id not in self._revoked]
+
+    @property
+    def signoffs(self) -> list[Override | Approval]:
+        return [*self.live(Override), *self.live(Approval)]
 
     @cached_property
     def baselines(self) -> list[Baseline]:
