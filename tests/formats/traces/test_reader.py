@@ -118,6 +118,12 @@ def test_no_tool_calls_is_claimed_only_if_every_answer_was_seen(row_of):
     assert row.keys().isdisjoint({"tool_calls", "messages"})
 
 
+@pytest.mark.parametrize("name", ["gen_ai.output.messages", "gen_ai.completion", "gen_ai.output"])
+def test_messages_cut_by_a_length_limit_are_not_an_answer_without_calls(row_of, name):
+    cut = requests("refund")["gen_ai.output.messages"][:40]
+    assert row_of(span(1, 0, 0, 1, CHAT | {name: cut})).keys().isdisjoint({"output", "tool_calls"})
+
+
 def test_calls_issued_together_are_parallel_and_calls_without_a_span_are_seen(row_of):
     result = {"role": "tool", "tool_call_id": "mail", "content": "sent"}
     row = row_of(

@@ -1,6 +1,7 @@
 """What a span was asked and what it answered, in each convention, as OpenAI-style messages."""
 
 import json
+import re
 from typing import Any
 
 from shipworthy.core.encoding import to_text
@@ -11,6 +12,7 @@ Message = dict[str, Any]
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 _MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
+_opens_messages = re.compile(r'\s*\[\s*\{\s*"(role|tool\.name)"').match
 _PART_TYPES = (
     *("text", "tool_call", "tool_call_response", "tool_use", "tool_result", "reasoning"),
     *("thinking", "refusal", "image", "image_url", "audio", "file", "document", "blob", "uri"),
@@ -54,7 +56,7 @@ def inputs(span: Span) -> list[Message]:
         if event.name in _MESSAGE_EVENTS
     ]
     return messages_in(
-        attributes.get("gen_ai.input.messages")
+        _whole(attributes.get("gen_ai.input.messages"))
         or _flattened(attributes, "llm.input_messages")
         or _flattened(attributes, "gen_ai.prompt")
         or attributes.get("gen_ai.prompt")
@@ -72,7 +74,7 @@ def outputs(span: Span) -> list[Message]:
         if event.name == "gen_ai.choice"
     ]
     given = (
-        attributes.get("gen_ai.output.messages")
+        _whole(attributes.get("gen_ai.output.messages"))
         or _flattened(attributes, "llm.output_messages")
         or _flattened(attributes, "gen_ai.completion")
         or attributes.get("gen_ai.completion")
@@ -88,6 +90,8 @@ def outputs(span: Span) -> list[Message]:
                     {"name": pick(r, "tool.name"), "args": pick(r, "tool.args")} for r in asked
                 ]
                 given = [{"tool_calls": calls}]
+            case str(text) if _opens_messages(text):
+                pass
             case _:
                 given = [{"content": plain}]
     return [m for m in messages_in(given, "assistant") if m["role"] == "assistant"]
@@ -108,9 +112,16 @@ def messages_in(given: Any, role: str) -> list[Message]:
         items = value["messages"] if isinstance(value, dict) else value
     elif isinstance(given, list):
         items = given
+    elif isinstance(value, str) and _opens_messages(value):
+        items = []
     else:
         items = [{"content": given}] if given else []
     return [m for item in items if isinstance(item, dict) for m in _messages(item, role)]
+
+
+def _whole(messages: Any) -> list[Any] | None:
+    """Messages cut by a limit on attribute length could hide a tool call, so they go unobserved."""
+    return value if isinstance(value := parsed(messages), list) else None
 
 
 def _flattened(attributes: Attributes, prefix: str) -> list[Attributes]:
