@@ -55,7 +55,7 @@ def _recognise(path: Path, label: str) -> str:
             {"evalId": _, "results": dict()}
             | {"results": {"version": int(), "results": list()}}
             | {"version": int(), "results": [{"prompt": {"raw": _}}, *_]}
-            | {"promptIdx": int(), "testIdx": int()}
+            | {"promptIdx": _, "testIdx": _}
         ):
             return "promptfoo"
         case {"eval": {"task": _, "created": _}}:

@@ -31,6 +31,10 @@ def test_json_lines_give_the_same_rows():
     assert sorted(map(repr, lines)) == sorted(map(repr, rows(RESULTS / "promptfoo.json")))
 
 
+def test_a_bare_array_of_results(tmp_path, run):
+    assert rows(saved(tmp_path, run["results"]["results"])) == rows(RESULTS / "promptfoo.json")
+
+
 def test_only_a_real_failure_is_a_zero():
     found = rows(RESULTS / "promptfoo_errors.json")
     passes = {row["input"]["question"]: row.get("scores", {}).get("pass") for row in found}

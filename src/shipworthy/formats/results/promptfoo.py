@@ -131,9 +131,12 @@ def _load(origin: Origin, text: str) -> tuple[dict[int | str, _Result], list[str
         case [(_, {"results": dict() as body})] | [(_, {"results": _} as body)]:
             summary = origin.shaped(body, _Summary)
         case _:
-            lines: dict[int | str, _Result] = {
-                line: origin.at(line).shaped(value, _Result) for line, value in documents
-            }
+            values: dict[int | str, Any] = dict(documents)
+            if len(documents) == 1 and isinstance(array := documents[0][1], list):
+                values = {f"result {n}": value for n, value in enumerate(array, 1)}
+            elif len(values) < len(documents):
+                raise origin.refusal("has several results on one line. Export it again")
+            lines = {at: origin.at(at).shaped(value, _Result) for at, value in values.items()}
             tests = {result.test_idx for result in lines.values()}
             if tests and max(tests) >= len(tests):
                 raise origin.refusal("is an unfinished run: tests are missing. Run it again")
