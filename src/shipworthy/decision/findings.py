@@ -12,6 +12,7 @@ from shipworthy.core.evidence import Sample
 from shipworthy.core.figures import counted
 from shipworthy.core.finding import CaseResult, Finding, RuleResult, Status
 from shipworthy.core.score import Mark
+from shipworthy.decision import outcomes
 from shipworthy.decision.bounds import Ruling, Tally
 from shipworthy.decision.readings import Values
 from shipworthy.decision.rows import Row
@@ -72,24 +73,33 @@ def finding_of(row: Row) -> Finding:
     return with_concerns(finding, concerns)
 
 
+def rests_on_a_score(row: Row) -> bool:
+    """Whether anything that the row counts was scored or observed."""
+    samples, gate = _samples(row, row.reading.low), row.gate
+    if gate.metric:
+        return any(getattr(sample.metrics, gate.metric) is not None for sample in samples)
+    marks = (sample.marks.get(check) for sample in samples for check in gate.checks)
+    return any(mark is not None and mark.value is not None for mark in marks)
+
+
 def _apply_rules(row: Row, finding: Finding) -> list[Status]:
     """A rule's status is the one that it has wherever the unscored samples lie."""
     concerns: list[Status] = []
     against: list[Ruling] = []
-    for index, (worst, best) in enumerate(
-        zip(row.rulings("worst"), row.rulings("best"), strict=True)
-    ):
+    readings = zip(row.rulings("worst"), row.rulings("best"), strict=True)
+    for index, (worst, best) in enumerate(readings):
         status, condition = best.result.status, worst.result.condition
         if status == "fail" and row.distrusted and not _fails_without_judges(row, index):
             status = "untrusted"
         concerns.append(status)
-        # Even where both readings agree, or one more failure could lift a gate out of `unscored`.
-        if row.reading.unscored and worst.result.status != "pass":
-            concerns.append("unscored")
         if worst.result.status != best.result.status:
             status, condition = "unscored", f"with unscored samples at their worst, {condition}"
-        elif status != "pass" and condition != best.result.condition:
-            condition = f"even with unscored samples at their best, {best.result.condition}"
+            concerns.append(status)
+        elif status != "pass" and row.reading.unscored:
+            if condition != best.result.condition:
+                condition = f"even with unscored samples at their best, {best.result.condition}"
+            if _leads_to_less_than_unscored(row, status):
+                concerns.append("unscored")  # or failing more cases would be a way out of it
         value = _finite(worst.result.value)
         finding.rules.append(replace(best.result, status=status, value=value, condition=condition))
         against.append(best)
@@ -107,6 +117,11 @@ def _apply_rules(row: Row, finding: Finding) -> list[Status]:
     finding.failed_cases = [failure.id for failure in finding.failures]
     finding.kind = _kind(row, finding.failures)
     return concerns
+
+
+def _leads_to_less_than_unscored(row: Row, status: Status) -> bool:
+    led = outcomes.outcomes(with_concerns(bare_finding(row), [status, "unscored"]), row.gate)
+    return outcomes.worst(led.values()) != led[status]
 
 
 def _fails_without_judges(row: Row, index: int) -> bool:

@@ -134,11 +134,18 @@ class Drop(Fall):
             if sum(before) / len(before) - sum(after) / len(after) > EPSILON
         ]
 
+    @cached_property
+    def detectable(self) -> float | None:
+        _, rounds, strictest = self.design
+        return self.paired.detectable_drop(strictest, self.tolerance or 0.0, rounds)
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether even a fall to zero might not be blocked."""
+        return not self.can_tell or (self.detectable or 0) > self.baseline
+
     def described(self, counts: Comparison, level: float) -> Comparison:
-        paired, tolerance, (_, rounds, strictest) = self.paired, self.tolerance, self.design
-        detectable = paired.detectable_drop(strictest, tolerance or 0.0, rounds)
-        # No score can fall below zero, so no such drop could be promised.
-        blind = not self.can_tell or (detectable or 0) > self.baseline
+        paired, tolerance = self.paired, self.tolerance
         enough = 2 * tolerance if tolerance else LOW_POWER_DROP
         return replace(
             counts,
@@ -146,12 +153,14 @@ class Drop(Fall):
             drop=paired.drop,
             interval=paired.interval(),
             tolerance=paired.significant_drop(level) if tolerance is None else tolerance,
-            detectable_drop=None if blind else detectable,
-            low_power=blind or (detectable or 0) > enough + EPSILON,
+            detectable_drop=None if self.is_blind else self.detectable,
+            low_power=self.is_blind or (self.detectable or 0) > enough + EPSILON,
         )
 
     def cautions(self) -> list[str]:
         notes = _thin_baseline(self.before, self.design.rounds)
+        if self.is_blind:
+            notes.append("LOW POWER: no drop is sure to be seen. Add cases or `repeats`.")
         floor = self.paired.noise_floor(self.design.strictest, self.design.rounds)
         if self.tolerance is not None and floor is not None and self.tolerance < floor - EPSILON:
             notes.append(

@@ -113,7 +113,7 @@ class Row:
         # Any failure in any sample counts against zero; other rules leave out a streak's samples.
         self.upto: Purpose = "streak" if self.counts_failures else "unstable"
         self.is_test = gate.needs_baseline and can_block(gate)
-        # An informational gate does not warn, so it watches only if broken cases would hold it up.
+        # An informational gate must not warn, so it ignores the default, advisory, tier.
         heeded = gate.level != "informational" or gate.broken_cases in STOPPING
         self.watches_cases = gate.max_drop is not None and not self.is_pairwise and heeded
         self._readings: dict[int, Reading] = {}
