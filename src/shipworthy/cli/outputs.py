@@ -8,6 +8,7 @@ import typer
 
 from shipworthy.cli import console
 from shipworthy.core.errors import InputError, did_you_mean
+from shipworthy.hosts import ci
 from shipworthy.report.screen import Screen
 
 if TYPE_CHECKING:
@@ -28,17 +29,23 @@ ShadowOption = Annotated[
 class Outputs:
     """Checked before the run starts, so that a typo costs no calls."""
 
-    def __init__(self, printed: str, files: list[str] | None) -> None:
+    def __init__(self, printed: str, files: list[str] | None, contract: Path | None = None) -> None:
         self.printed, self.files = printed, [_parsed(given) for given in files or ()]
-        for _, path in self.files:
+        self.contract = contract and contract.absolute()
+        for name, path in self.files:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_file():  # an earlier run's verdict must not stand in for this one's
-                path.write_bytes(b"")
+            # After a crash, neither an earlier verdict nor an absent file may pass for this one.
+            if path.is_file() or not path.exists():
+                path.write_text(_unfinished(name), encoding="utf-8")
 
     def finish(self, decision: "Decision") -> NoReturn:
         console.out(_rendered(self.printed, decision, console.screen()))
         for name, path in self.files:
             path.write_text(_rendered(name, decision, Screen()), encoding="utf-8")
+        if (job := ci.current()) and job.host == "github":
+            from shipworthy.cli.publish import publish
+
+            publish(decision, job, self.contract, stdout_is_log=self.printed == "text")
         raise typer.Exit(0 if decision.shadow else decision.exit_code)
 
 
@@ -50,10 +57,19 @@ def _parsed(given: str) -> tuple[str, Path]:
         raise InputError(
             f"--output: unknown format `{name}`. {did_you_mean(name, get_args(Format))}"
         )
-    return name, Path(file)
+    return name, Path(file).absolute()  # the application may change the working folder
 
 
 def _rendered(name: str, decision: "Decision", screen: Screen) -> str:
     module = import_module(f"shipworthy.report.public.{'terminal' if name == 'text' else name}")
     text: str = module.render(decision, screen)
+    return text
+
+
+def _unfinished(name: str) -> str:
+    if name == "json":
+        return '{"format": 1, "run": null, "verdict": null, "gates": []}\n'
+    if name == "text":
+        return "Shipworthy: no verdict.\n"
+    text: str = import_module(f"shipworthy.report.public.{name}").unfinished()
     return text

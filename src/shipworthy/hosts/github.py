@@ -31,6 +31,11 @@ class GitHub:
         values = [os.environ.get(name, "").strip() for name in names]
         return cls(*values) if all(values) else None
 
+    @property
+    def is_app(self) -> bool:
+        """Whether the token is an app's, as a workflow's own is, and not a person's."""
+        return self._token.startswith("ghs_")
+
     def get(self, path: str) -> Any:
         return self.send("GET", path)
 
@@ -42,7 +47,7 @@ class GitHub:
         url, items = f"{self._url(path)}{'&' if '?' in path else '?'}per_page=100", []
         for _ in range(MAX_PAGES):
             page, links = self._call("GET", url)
-            if not isinstance(page, list):
+            if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
                 raise HostError(f"GitHub did not answer with a list for {path}")
             items += page
             if not (following := _NEXT.search(links)):

@@ -1,1 +1,0 @@
-"""One pytest item for each gate."""

@@ -1,0 +1,139 @@
+"""`shipworthy contracts`: which of a repository's contracts a change can affect."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from shipworthy.contract.contract import Contract
+from shipworthy.contract.load import contract_file, load_contract, read_document
+from shipworthy.core.errors import InputError
+from shipworthy.core.options import listed
+from shipworthy.hosts import ci
+from shipworthy.hosts.git import Repository
+from shipworthy.store.home import Home
+
+
+class Listed(Struct):
+    contract: str
+    """Its path from the working folder."""
+    status: Literal["affected", "unaffected", "removed"]
+    why: str
+    stage: str | None = None
+    """The stage that was asked for, if this contract has it."""
+
+
+def is_contract(path: str) -> bool:
+    name = re.search(r"(^|[/.])shipworthy(\.[\w-]+)?\.ya?ml$", path)
+    return bool(name) and not re.search(r"(^|/)\.[^/.]+[^/]*/", path)  # not a CI host's own file
+
+
+def list_contracts(given: Sequence[Path], base: str | None, stage: str | None) -> list[Listed]:
+    """The contracts given, or else all in the repository. In doubt, a contract is affected."""
+    job, repository = ci.current(), Repository.holding(Path.cwd())
+    paths = [contract_file(path).resolve() for path in given] or _found(repository)
+    scheduled = bool(job and job.scheduled)
+    base = None if scheduled else base or (job.base if job else None)
+    change = _Change(repository, base) if base else None
+    always = "a scheduled run looks for drift" if scheduled else "there is no base to compare with"
+    listing = []
+    for path in paths:
+        why = change.reaches(path) if change else always
+        listing.append(
+            Listed(
+                _shown(path),
+                "affected" if why else "unaffected",
+                why or "nothing that it watches or names has changed",
+                stage if stage in _stages(path) else None,
+            )
+        )
+    for name in filter(is_contract, change.deleted if change and not given else ()):
+        assert repository
+        listing.append(Listed(_shown(repository.top / name), "removed", "the base has it"))
+    return listing
+
+
+def _found(repository: Repository | None) -> list[Path]:
+    top = repository.top if repository else Path.cwd()
+    if repository:
+        asked = ("--cached", "--others", "--exclude-standard", "--", "*shipworthy*.y*ml")
+        names = repository.entries("ls-files", "-z", *asked)
+    else:
+        names = [path.relative_to(top).as_posix() for path in top.rglob("*shipworthy*.y*ml")]
+    paths = [top / name for name in sorted(set(names)) if is_contract(name)]
+    if found := [path for path in paths if path.is_file()]:
+        return found
+    raise InputError(f"There is no shipworthy.yaml under {top}. Name a contract with -c.")
+
+
+class _Change:
+    """From where this work left the base, to the files as they are on disk."""
+
+    def __init__(self, repository: Repository | None, base: str) -> None:
+        start = repository and repository.run("merge-base", "--end-of-options", base, "HEAD")
+        if not repository or not start or start.returncode:
+            raise InputError(
+                f"The base `{base}` cannot be read, so nothing can be called unaffected. "
+                "Fetch it with its history (`fetch-depth: 0` or `GIT_DEPTH: 0` in CI)."
+            )
+        self.repository, self.start = repository, start.stdout.decode().strip()
+        self.deleted = self._differing("--diff-filter=D")
+
+    def reaches(self, path: Path) -> str | None:
+        """Why the contract is affected, if it is."""
+        try:
+            contract = load_contract(path)
+        except InputError:
+            return "it does not load here; `shipworthy lint` says why"
+        watch = [self._within(contract.root / pattern) for pattern in listed(contract.spec.watch)]
+        named = {path, *contract.product.named, *contract.yardstick.named}
+        own = [self._within(file) for file in (*sorted(named), Home(contract.root).ledger)]
+        if any(name.startswith("../") for name in watch) or self._within(path).startswith("../"):
+            return "it reaches outside this repository"
+        paths = [*watch, *(f":(literal){name}" for name in own if not name.startswith("../"))]
+        changed = self._differing("--", *(paths if watch else ()))
+        changed += self.repository.entries(
+            "ls-files", "-z", "--others", "--exclude-standard", "--", *paths
+        )
+        changed = list(dict.fromkeys([*changed, *self._no_longer_matched(contract)]))
+        if not changed:
+            return None
+        return f"{changed[0]}{f' and {len(changed) - 1:,} more' * (len(changed) > 1)} changed"
+
+    def _no_longer_matched(self, contract: Contract) -> Iterator[str]:
+        """A deleted file is not among those that a glob names now."""
+        for text in _texts(contract.document.data) if self.deleted else ():
+            if set(text) & set("*?[") and "\0" not in text:
+                pattern = self._within(contract.root / text).replace("**/", "*")
+                yield from (name for name in self.deleted if fnmatchcase(name, pattern))
+
+    def _differing(self, *arguments: str) -> list[str]:
+        asked = ("diff", "-z", "--name-only", "--no-renames", self.start)
+        return self.repository.entries(*asked, *arguments)
+
+    def _within(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.repository.top)).as_posix()
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _stages(path: Path) -> list[str]:
+    try:
+        stages = read_document(path).data.get("stages")
+    except InputError:  # its run reports this
+        return []
+    return list(stages) if isinstance(stages, dict) else []
+
+
+def _shown(path: Path) -> str:
+    return Path(os.path.relpath(path)).as_posix()
