@@ -1,0 +1,193 @@
+"""The data behind the page's case list. Content appears as numbers into `Texts`."""
+
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+from shipworthy.core.encoding import to_text
+from shipworthy.core.evidence import Sample
+from shipworthy.core.figures import figure
+from shipworthy.core.reply import ToolCall
+from shipworthy.core.score import PASSED, Mark
+from shipworthy.report.private.case import _ASKED as ASKED
+from shipworthy.report.private.material import Material
+from shipworthy.report.private.texts import Texts
+from shipworthy.transcripts.records import Transcript
+
+Text: TypeAlias = int | None
+Keep: TypeAlias = Callable[[Any], Text]
+
+
+class Call(Struct, array_like=True, gc=False):
+    name: Text
+    arguments: Text
+    result: Text
+    ok: bool | None
+    turn: int
+    started: float | None
+    finished: float | None
+
+
+class Content(Struct, omit_defaults=True, gc=False):
+    output: Text = None
+    error: Text = None
+    calls: list[Call] | None = None
+    retrieved: list[tuple[Text, Text]] | None = None
+    state: Text = None
+    explanations: dict[str, Text] = {}
+
+
+class Try(Struct, omit_defaults=True, gc=False):
+    repeat: int
+    facts: str
+    marks: dict[str, Mark] = {}
+    """Those that are more than a plain pass."""
+    absent: list[str] = []
+    """Checks that only the case's other samples have."""
+    problem: str = ""
+    content: Content | None = None
+
+
+class Entry(Struct, omit_defaults=True, gc=False):
+    id: str
+    states: list[str]
+    scores: list[tuple[float, float | None] | float | None]
+    """For each check: the mean, or the mean and the baseline's; None where it does not apply."""
+    samples: list[Try]
+    gates: list[str] = []
+    severity: str = "routine"
+    source: str = ""
+    tags: tuple[str, ...] = ()
+    asked: dict[str, Text] = {}
+    baseline: Content | None = None
+
+
+class Casebook:
+    def __init__(self, material: Material) -> None:
+        self.material, self.texts = material, Texts()
+        self._gates: dict[str, list[str]] = {}
+        for finding in material.decision.gates:
+            if finding.status not in ("pass", "no_baseline"):
+                for case in {*finding.failed_cases, *finding.unscored_cases}:
+                    self._gates.setdefault(case, []).append(finding.label)
+        entries = sorted(map(self._entry, material.grid.by_case), key=self._urgency)
+        self.entries = {entry.id: entry for entry in entries}
+        self._numbers = {case: number for number, case in enumerate(self.entries)}
+        self.groups: list[tuple[str, list[int]]] = []
+        self._read(material.transcripts, material.baseline_transcripts)
+
+    def group(self, label: str, cases: Collection[str]) -> int:
+        """Names some cases, so that a link can narrow the list to them."""
+        numbers = {self._numbers[case] for case in cases if case in self._numbers}
+        self.groups.append((label, sorted(numbers)))
+        return len(self.groups) - 1
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "checks": list(self.material.scores),
+            "cases": list(self.entries.values()),
+            "groups": self.groups,
+            "texts": self.texts.kept,
+            "cut": self.texts.cut,
+        }
+
+    def _entry(self, case: str) -> Entry:
+        material = self.material
+        samples = sorted(material.grid.by_case[case], key=lambda sample: sample.repeat)
+        values = {mark.value for sample in samples for mark in sample.marks.values()}
+        checks = {check for sample in samples for check in sample.marks}
+        changes = {scores.change(case) for scores in material.scores.values()}
+        states = {
+            "cause": case in self._gates,
+            "failed": 0 in values,
+            "unscored": None in values,
+            "worse": -1 in changes,
+            "better": 1 in changes,
+            "critical": material.is_critical(case),
+        }
+        return Entry(
+            case,
+            [state for state, holds in states.items() if holds],
+            [
+                (each.now[case], each.before[case]) if case in each.before else each.now.get(case)
+                for each in material.scores.values()
+            ],
+            [_try(sample, checks) for sample in samples],
+            self._gates.get(case, []),
+            material.evidence.roster.severities.get(case, "routine"),
+        )
+
+    def _urgency(self, entry: Entry) -> tuple[bool | str, ...]:
+        has = entry.states.__contains__
+        troubled = has("cause") or has("failed") or has("unscored") or has("worse")
+        order = (has("cause"), troubled, troubled and has("critical"), has("worse"))
+        return (*(not first for first in order), entry.id)
+
+    def _read(self, transcripts: Iterable[Transcript], before: Iterable[Transcript]) -> None:
+        for transcript in transcripts:
+            case = transcript.case
+            if (entry := self.entries.get(case.id)) is None:
+                continue
+            keep = partial(self.texts.add, urgent=bool(entry.gates))
+            if not entry.asked:
+                entry.source, entry.tags = case.source, case.tags
+                asked = {field: getattr(case, field) for field in ASKED}
+                entry.asked = {f: keep(v) for f, v in asked.items() if v is not None and v != ()}
+            for sample in entry.samples:
+                if sample.repeat == transcript.repeat:
+                    sample.content = _content(transcript, keep)
+        for transcript in before:
+            if transcript.repeat == 0 and transcript.case.id in self.material.unchanged:
+                entry = self.entries[transcript.case.id]
+                keep = partial(self.texts.add, urgent=bool(entry.gates))
+                entry.baseline = _content(transcript, keep)
+
+
+def _try(sample: Sample, checks: set[str]) -> Try:
+    metrics = sample.metrics
+    facts = [
+        figure(value, name) + unit
+        for name, value, unit in (
+            ("latency_ms", metrics.latency_ms, ""),
+            ("cost_usd", metrics.cost_usd, ""),
+            ("input_tokens", metrics.input_tokens, " tokens in"),
+            ("output_tokens", metrics.output_tokens, " tokens out"),
+        )
+        if value is not None
+    ]
+    return Try(
+        sample.repeat,
+        " · ".join(facts),
+        {name: mark for name, mark in sample.marks.items() if mark != PASSED},
+        sorted(checks.difference(sample.marks)),
+        "" if sample.state == "replied" else f"{sample.state}: {sample.reason}",
+    )
+
+
+def _content(transcript: Transcript, keep: Keep) -> Content:
+    reply = transcript.reply
+    errors = filter(None, [transcript.error, reply and reply.error])
+    content = Content(
+        error=keep("\n".join(errors) or None),
+        explanations={name: keep(text) for name, text in transcript.explanations.items()},
+    )
+    if reply:
+        content.output, content.state = keep(reply.output), keep(reply.state)
+        if reply.tool_calls is not None:
+            content.calls = [_call(call, keep) for call in reply.tool_calls]
+        if reply.retrieved is not None:
+            content.retrieved = [_document(document, keep) for document in reply.retrieved]
+    return content
+
+
+def _call(call: ToolCall, keep: Keep) -> Call:
+    texts = keep(call.name), keep(call.arguments), keep(call.result)
+    return Call(*texts, call.ok, call.turn, call.started, call.finished)
+
+
+def _document(document: Any, keep: Keep) -> tuple[Text, Text]:
+    if isinstance(document, dict) and "text" in document:
+        return keep(to_text(document.get("id")) or None), keep(document["text"])
+    return None, keep(document)

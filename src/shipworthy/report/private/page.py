@@ -1,0 +1,90 @@
+"""The HTML report: one file that loads nothing, and runs no code but its own."""
+
+import hashlib
+import re
+from base64 import b64encode
+from importlib.resources import files
+from typing import get_args
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from shipworthy.core.encoding import to_json
+from shipworthy.core.figures import chance, counted, figure
+from shipworthy.core.finding import Finding, Verdict
+from shipworthy.report.private import segments
+from shipworthy.report.private.budgets import budgets
+from shipworthy.report.private.casebook import Casebook
+from shipworthy.report.private.gauges import gauges
+from shipworthy.report.private.material import Material
+from shipworthy.report.private.plots import plots
+from shipworthy.report.public import wording
+from shipworthy.report.public.terminal import SIGNS
+
+_STYLES = ("base.css", "sections.css", "cases.css")
+_SCRIPTS = ("dom.js", "diff.js", "timeline.js", "detail.js", "list.js", "theme.js")
+
+
+def render_page(material: Material) -> bytes:
+    decision, book = material.decision, Casebook(material)
+    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    environment = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        wording=wording,
+        figure=figure,
+        counted=counted,
+        chance=chance,
+        gauges=gauges,
+        signs=SIGNS,
+        group=book.group,
+    )
+    environment.filters["ticks"] = _ticks
+    troubled = [f for f in decision.gates if f.status != "error" and f.outcome != "pass"]
+    page = environment.get_template("page.html").render(
+        material=material,
+        decision=decision,
+        book=book,
+        causes=sorted(troubled, key=_urgency),
+        budgets=list(budgets(material)),
+        plots=plots(material),
+        families=segments.families(material, book.entries),
+        columns=segments.telling_checks(material),
+        policy=_security_policy(style, script),
+        style=style,
+    )
+    # Without "<", no text can end the element that holds it.
+    data = to_json(book.data()).replace(b"<", rb"\u003c")
+    ending = b'\n<script type="application/json" id="data">%s</script>\n' % data
+    ending += b'<script type="module">%s</script>\n</body>\n</html>\n' % script.encode()
+    return page.encode(errors="replace") + ending
+
+
+def _urgency(finding: Finding) -> tuple[int, bool]:
+    critical = any(case.critical for case in finding.failures)
+    return -get_args(Verdict).index(finding.outcome), not critical
+
+
+def _ticks(text: str) -> Markup:
+    """A message with its `names` set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def _joined(names: tuple[str, ...]) -> str:
+    assets = files(__package__) / "assets"
+    return "\n".join((assets / name).read_text(encoding="utf-8") for name in names)
+
+
+def _security_policy(style: str, script: str) -> str:
+    style, script = (
+        b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in (style, script)
+    )
+    return (
+        f"default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )

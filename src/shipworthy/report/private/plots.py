@@ -1,0 +1,63 @@
+"""Baseline against candidate, case by case. Cases that would hide each other share one dot."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from shipworthy.report.private.material import Material, Scores
+from shipworthy.stats.summary import mean
+
+STEPS = 10
+SMALLEST, LARGEST = 4.5, 19
+
+
+@dataclass
+class Dot:
+    before: float
+    now: float
+    change: int
+    cases: list[str]
+    critical: int
+    radius: float
+
+
+@dataclass
+class Plot:
+    check: str
+    dots: list[Dot]
+    changes: Counter[int]
+    left_out: int
+    """Cases that are new, edited or unscored."""
+
+    @property
+    def moved(self) -> bool:
+        return bool(self.changes[-1] or self.changes[1])
+
+
+def plots(material: Material) -> list[Plot]:
+    """One for each check that the baseline shares, those that lost most cases first."""
+    found = [_plot(name, each, material) for name, each in material.scores.items() if each.before]
+    return sorted(found, key=lambda plot: (-plot.changes[-1], -plot.changes[1]))
+
+
+def _plot(check: str, scores: Scores, material: Material) -> Plot:
+    cells: dict[tuple[int, int, int], list[str]] = {}
+    for case, before in scores.before.items():
+        # The direction is part of the cell, so that a small loss is not drawn as no change.
+        cell = round(before * STEPS), round(scores.now[case] * STEPS), scores.change(case)
+        cells.setdefault(cell, []).append(case)
+    most = max(map(len, cells.values()))
+    dots = [
+        Dot(
+            before=mean([scores.before[case] for case in cases]),
+            now=mean([scores.now[case] for case in cases]),
+            change=change,
+            cases=cases,
+            critical=sum(map(material.is_critical, cases)),
+            radius=round(SMALLEST + (LARGEST - SMALLEST) * math.sqrt((len(cases) - 1) / most), 1),
+        )
+        for (_, _, change), cases in cells.items()
+    ]
+    dots.sort(key=lambda dot: (dot.change < 0, -dot.radius))  # later ones are drawn on top
+    changes = Counter(map(scores.change, scores.before))
+    return Plot(check, dots, changes, len(scores.now) - len(scores.before))
