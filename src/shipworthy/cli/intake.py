@@ -1,0 +1,5 @@
+"""`intake` and `import`."""
+
+import typer
+
+app = typer.Typer()
