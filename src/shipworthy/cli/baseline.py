@@ -46,3 +46,12 @@ def update(
         )
     report(result, render_update, format)
     raise typer.Exit(EXIT_NO_EVIDENCE if result.problems else 0)
+
+
+@group.command()
+def show(contract: ContractPath = DEFAULT_CONTRACT, format: TextOrJson = "text") -> None:
+    """Show the baseline, its drift, and the noise calibration."""
+    from shipworthy.report.public.baseline import render_standing
+    from shipworthy.workflows import baseline as workflow
+
+    report(workflow.show(contract), render_standing, format)

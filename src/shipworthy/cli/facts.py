@@ -1,7 +1,7 @@
 """Prints what a command found, for people or for programs."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Literal, TypeVar
 
 import typer
 
@@ -16,11 +16,11 @@ TextOrJson = Annotated[
 
 
 def report(facts: T, render: Callable[[T, Screen], None], format: str) -> None:
-    screen = console.screen()
     if format == "json":
-        from shipworthy.report.public import json
+        from shipworthy.report.public.json import as_json
 
-        console.out(json.render(cast(Any, facts), screen))
+        console.out(as_json(facts))
     else:
+        screen = console.screen()
         render(facts, screen)
         console.out(screen)

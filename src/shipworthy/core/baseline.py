@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from msgspec import Struct
+
 from shipworthy.core.event import Event
 from shipworthy.core.evidence import Candidate
 from shipworthy.core.reply import Usage
@@ -32,11 +34,46 @@ class Baseline(Event, kw_only=True):
     """Where a cost was worked out from tokens, so that both sides can use one price table."""
 
 
+class NoiseRow(Struct, kw_only=True):
+    """One gate row at one stage. For a metric, the noise is a share of its value."""
+
+    stage: str | None
+    gate: str
+    segment: str | None
+    metric: str | None
+    cases: int
+    baseline_runs: int
+    repeats: int
+    value: float
+    spread: float
+    """The standard deviation of the difference between a baseline and an unchanged candidate."""
+    interval: tuple[float, float]
+    """For the spread: 90%, from resampling the cases."""
+    tolerance: float
+    """The difference that noise exceeds in this row's share of the false-block rate."""
+    limit: float | None = None
+    """The gate's own `max_drop` or `max_increase`, if that is a number."""
+    detectable_drop: float | None = None
+    cases_needed: int | None = None
+    repeats_needed: int | None = None
+    """Either one detects the calibration's `drop`. None where no practical number does."""
+    floor: float | None = None
+    safe_floor: float | None = None
+    """The highest `min` that noise alone would rarely break."""
+
+
 class NoiseCalibration(Event, kw_only=True):
     """How much each regression gate's value moves between runs of the unchanged application."""
 
+    run: str = ""
     case_set: str
     checks: dict[str, str]
+    judges: dict[str, str] = {}
+    samples: int = 0
+    false_block_rate: float = 0.05
+    drop: float = 0.05
+    """The drop that the team wants to detect."""
+    rows: list[NoiseRow] = []
 
 
 class Quarantine(Event, kw_only=True):

@@ -11,10 +11,12 @@ from shipworthy.core.figures import counted
 from shipworthy.core.policy import Policy
 from shipworthy.core.reply import Usage
 
+REPEATS = 5
+
 
 def gaps(evidence: Evidence) -> list[str]:
     """Why a run cannot stand for the application. An occasional crash is a real zero."""
-    samples, found = evidence.samples, []
+    samples, found = evidence.samples, list(evidence.problems)
     if missing := [(s.case, s.reason) for s in samples if s.state == "missing"]:
         found.append(
             f"{len(missing):,} of {counted(len(samples), 'sample')} got no reply{_causes(missing)}"
@@ -84,8 +86,8 @@ def baseline_of(
 
 
 def _column(values: Iterable[float | None]) -> list[int | float | None]:
-    """Whole numbers lose their point. Others keep every digit: the tests rank values, so even a
-    rounding error would tell an unchanged application from its own baseline."""
+    """Whole numbers lose their point. Others keep every digit: rounding errors add up over a
+    large suite, and an unchanged application must equal its own baseline."""
     return [v if v is None or v % 1 else int(v) for v in values]
 
 

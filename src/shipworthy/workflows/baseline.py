@@ -6,28 +6,29 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from shipworthy.contract.contract import Contract
+from shipworthy.contract.load import contract_file, load_contract
 from shipworthy.core.baseline import Baseline
-from shipworthy.core.encoding import digest
 from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.figures import counted
 from shipworthy.core.ledger import Ledger
 from shipworthy.decision.drift import Summary, ancestors, summary_of
 from shipworthy.decision.findings import finding_of
-from shipworthy.decision.recording import baseline_of, gaps
+from shipworthy.decision.recording import REPEATS, baseline_of, gaps
 from shipworthy.decision.rows import Board
 from shipworthy.llm.prices import Prices
-from shipworthy.report.public.baseline import Update
+from shipworthy.report.public.baseline import Standing, Update
+from shipworthy.report.public.noise import Noted
 from shipworthy.runner.plan import make_plan
 from shipworthy.runner.schedule import Progress
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import event_path, read_ledger, record
 from shipworthy.targets.recorded import RecordedTarget
 from shipworthy.workflows.gather import gather
+from shipworthy.workflows.noise import current_noise, noise_staleness
 from shipworthy.workflows.prices import repriced
 from shipworthy.workflows.run import open_contract
-
-REPEATS = 5
+from shipworthy.workflows.yardstick import judge_versions, yardstick_changes
 
 
 async def update(
@@ -82,22 +83,42 @@ async def update(
     )
 
 
-def judge_versions(contract: Contract) -> dict[str, str]:
-    """For each judged check, a hash of its judge and prompt alone."""
-    return {
-        name: digest(sorted({digest(check.identity()) for check in bound.instances}))[:12]
-        for name, bound in contract.checks.items()
-        if bound.first.layer == "judged"
-    }
+def show(path: str | Path) -> Standing:
+    """The ledger is shown even if the contract does not load here, say for lack of a key."""
+    ledger = read_ledger(Home(contract_file(path).resolve().parent))
+    notes, contract = list(ledger.problems), None
+    try:
+        contract = load_contract(path)
+    except InputError as error:
+        notes.append(
+            f"What is stale is unknown, as the contract does not load: {error.problems[0]}"
+        )
+    if len(ledger.baselines) > 1:
+        notes.append(
+            "These baselines were recorded side by side, so regression gates are incomparable. "
+            "`shipworthy baseline update` joins them."
+        )
+    for baseline in ledger.baselines:
+        if contract and (why := yardstick_changes(baseline, contract)):
+            notes.append(f"Since baseline {baseline.id[:8]}, {why}.")
+    return Standing(
+        baselines=[_summary(baseline, ledger, contract) for baseline in ledger.baselines],
+        noise=[
+            Noted(calibration=record, stale=contract and noise_staleness(record, contract))
+            for record in current_noise(ledger)
+        ],
+        notes=notes,
+    )
 
 
-def _summary(baseline: Baseline, ledger: Ledger, contract: Contract) -> Summary:
+def _summary(baseline: Baseline, ledger: Ledger, contract: Contract | None) -> Summary:
     live = {each.id for each in ledger.live(Baseline)}
     recorded = [event for event in ledger.events if isinstance(event, Baseline)]
     earlier = [each for each in ancestors(baseline, recorded) if each.id in live]
-    *earlier, baseline = (
-        repriced(Ledger([each]), contract).baselines[0] for each in (*earlier, baseline)
-    )
+    if contract:
+        *earlier, baseline = (
+            repriced(Ledger([each]), contract).baselines[0] for each in (*earlier, baseline)
+        )
     return summary_of(baseline, earlier)
 
 
@@ -118,4 +139,4 @@ def _notes(
             why = "has no price yet; see `prices`" if priced_later else "was not observed"
             yield f"Gate `{name}` has nothing to compare with: {gate.metric} {why}."
     if baseline.candidate.dirty:
-        yield "The work tree has uncommitted changes, so its commit does not name what was measured."
+        yield "The work tree has uncommitted changes, so its commit is not what was measured."

@@ -5,6 +5,7 @@ from msgspec import Struct
 from shipworthy.core.figures import counted, figure
 from shipworthy.core.score import EPSILON
 from shipworthy.decision.drift import Change, Measure, Summary
+from shipworthy.report.public.noise import Noted, render_noted
 from shipworthy.report.screen import Cell, Screen
 
 
@@ -18,6 +19,30 @@ class Update(Struct, kw_only=True):
     failing: dict[str, list[str]] = {}
     """The hard gates that its own run fails, with how."""
     notes: list[str] = []
+
+
+class Standing(Struct, kw_only=True):
+    format: int = 1
+    baselines: list[Summary]
+    """One, unless branches each recorded their own."""
+    noise: list[Noted]
+    notes: list[str]
+
+
+def render_standing(standing: Standing, screen: Screen) -> None:
+    if not standing.baselines:
+        screen.prose("There is no baseline. On a build that you trust:")
+        screen.line(Cell("shipworthy baseline update --by NAME --reason TEXT", "cyan"), indent=2)
+    for baseline in standing.baselines:
+        screen.blank()
+        _summary(baseline, screen)
+    if standing.notes:
+        screen.blank()
+    for note in standing.notes:
+        screen.prose(note, style="yellow", hang=2)
+    for noted in standing.noise:
+        screen.blank()
+        render_noted(noted, screen)
 
 
 def render_update(update: Update, screen: Screen) -> None:

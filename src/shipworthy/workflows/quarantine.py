@@ -1,0 +1,87 @@
+"""`shipworthy quarantine`: a flaky case still runs and shows, but for a while does not count."""
+
+import os
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from shipworthy.contract.load import contract_file, load_contract
+from shipworthy.core.baseline import Quarantine
+from shipworthy.core.errors import InputError, did_you_mean
+from shipworthy.core.ledger import Revocation
+from shipworthy.core.options import Duration
+from shipworthy.report.public.flakes import Entry, Quarantined
+from shipworthy.store.home import Home
+from shipworthy.store.ledger import event_path, read_ledger, record
+
+LONGEST = timedelta(days=30)
+
+
+def add(path: str | Path, case: str, *, owner: str, reason: str, expires: str) -> Quarantined:
+    if not owner.strip() or not reason.strip():
+        raise InputError("--owner and --reason may not be blank: someone has to fix the case.")
+    span, contract = _span(expires), load_contract(path)
+    if (found := contract.cases.by_id.get(case)) is None:
+        raise InputError(f"There is no case `{case}`. {did_you_mean(case, contract.cases.ids)}")
+    if found.severity == "critical":
+        fix = f"Find the cause with `shipworthy diagnose {case}`."
+        raise InputError(f"Case `{case}` is critical, so it cannot be quarantined. {fix}")
+    home, now = Home(contract.root), datetime.now(UTC)
+    for held in read_ledger(home).live(Quarantine):
+        if held.case == case and now < held.expires:
+            until = f"{held.expires:%Y-%m-%d}"
+            raise InputError(f"Case `{case}` is in quarantine until {until}. Release it first.")
+    owner, reason = owner.strip(), reason.strip()
+    event = Quarantine(at=now, by=owner, reason=reason, case=case, owner=owner, expires=now + span)
+    event = record(home, event)
+    return Quarantined(cases=[Entry.of(event, "active")], files=[_file(home, event)])
+
+
+def release(path: str | Path, case: str, *, by: str, reason: str) -> Quarantined:
+    if not by.strip() or not reason.strip():
+        raise InputError("--by and --reason may not be blank.")
+    home, now = _home(path), datetime.now(UTC)
+    events = read_ledger(home).live(Quarantine)
+    if not (held := [event for event in events if event.case == case]):
+        hint = did_you_mean(case, {event.case for event in events}) if events else "None is."
+        raise InputError(f"Case `{case}` is not in quarantine. {hint}")
+    revocations = [
+        record(home, Revocation(at=now, by=by.strip(), reason=reason.strip(), revokes=event.id))
+        for event in held
+    ]
+    return Quarantined(
+        cases=[Entry.of(event, "released") for event in held],
+        files=[_file(home, revocation) for revocation in revocations],
+    )
+
+
+def listing(path: str | Path) -> Quarantined:
+    """Each case's latest quarantine. An expired one stays listed until it is released."""
+    events = sorted(read_ledger(_home(path)).live(Quarantine), key=lambda event: event.expires)
+    critical, now = set[str](), datetime.now(UTC)
+    with suppress(InputError):  # the ledger can be read where the contract does not load
+        critical = {case.id for case in load_contract(path).cases if case.severity == "critical"}
+    return Quarantined(
+        cases=[
+            Entry.of(
+                e, "expired" if e.expires <= now else "void" if e.case in critical else "active"
+            )
+            for e in {event.case: event for event in events}.values()
+        ]
+    )
+
+
+def _span(expires: str) -> timedelta:
+    with suppress(ValueError):
+        span = timedelta(seconds=Duration.parse(expires))
+        if span <= LONGEST and expires.strip()[-1].isalpha():  # a bare 7 would be seconds
+            return span
+    raise InputError(f"--expires takes a duration of at most 30d, such as 7d, not `{expires}`.")
+
+
+def _home(path: str | Path) -> Home:
+    return Home(contract_file(path).resolve().parent)
+
+
+def _file(home: Home, event: Quarantine | Revocation) -> str:
+    return os.path.relpath(event_path(home, event))
