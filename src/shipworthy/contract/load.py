@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from shipworthy.checks.base import Setting, Tool
 from shipworthy.contract import gates as gating
-from shipworthy.contract.cases import Cases, both, either
+from shipworthy.contract.cases import Cases
 from shipworthy.contract.checks import (
     INLINE,
     BoundCheck,
     apply_eval_methods,
     bind_check,
     bind_inline,
-    require_cases,
 )
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.parse import Problems
 from shipworthy.contract.spec import Spec
 from shipworthy.contract.targets import Rivals, build_judge, build_target
 from shipworthy.contract.variables import expand, portable
+from shipworthy.contract.wiring import Wiring, require_coverage
 from shipworthy.core.encoding import digest
 from shipworthy.core.errors import InputError, Problem, did_you_mean
 from shipworthy.core.options import listed
@@ -83,7 +83,6 @@ class _Loader:
         self.rivals = Rivals(self.yardstick.part())
         self.cases = Cases()
         self.selected: dict[str, frozenset[str]] = {}
-        self.notes: list[str] = []
 
     def load(self) -> Contract:
         spec, problems = self.spec, self.problems
@@ -101,11 +100,9 @@ class _Loader:
         problems.raise_any()
         assert target
 
-        critical = any(case.severity == "critical" for case in self.cases)
-        gates = gating.with_implied(written, checks, critical)
-        sweeping = frozenset(name for name, gate in gates.items() if gating.sweeps(gate))
-        gates = self.resolve(gates, checks)
-        self.require_coverage(gates, checks, target)
+        wiring = Wiring(written, checks, self.cases, self.selected, problems)
+        gates = wiring.resolved()
+        require_coverage(gates, checks, self.cases, target, problems)
         problems.raise_any()
         return Contract(
             path=self.path,
@@ -119,11 +116,11 @@ class _Loader:
             checks=checks,
             gates=gates,
             selected=self.selected,
-            sweeping=sweeping,
+            sweeping=wiring.sweeping,
             recorded=self.recorded,
             product=self.product,
             yardstick=self.yardstick,
-            notes=self.notes,
+            notes=wiring.notes,
         )
 
     def build_target(self) -> Target | None:
@@ -212,68 +209,6 @@ class _Loader:
         apply_eval_methods(checks, self.declared("checks"), self.cases, problems)
         return checks | bind_inline(self.setting, self.cases, problems)
 
-    def resolve(self, gates: dict[str, Gate], checks: dict[str, BoundCheck]) -> dict[str, Gate]:
-        """Give every gate its cases and its list of checks, and build each check for them."""
-        problems, selected = self.problems, self.selected
-        for name, gate in gates.items():
-            if name not in selected:
-                selected[name] = self.cases.select(gate.where)
-        self.require_reading(gates, checks)
-        scales = {name: bound.scale for name, bound in checks.items() if bound.instances}
-        swept, resolved = gating.swept_checks(gates, scales), {}
-        for name, gate in gates.items():
-            if gating.sweeps(gate):
-                if not (reads := [c for c in swept if both(selected[name], checks[c].applies)]):
-                    self.nothing_to_read(name)
-                    continue
-                gate = replace(gate, check=reads)
-                self.require_reading({name: gate}, checks)
-            with problems.at(*self.key_of(name, gate)):
-                gating.require_scales(gate, scales)
-            resolved[name] = gate
-        return resolved
-
-    def require_reading(self, gates: dict[str, Gate], checks: dict[str, BoundCheck]) -> None:
-        for name, bound in checks.items():
-            readers = {key: gate for key, gate in gates.items() if name in gate.checks}
-            for key, gate in readers.items():
-                if not both(self.selected[key], bound.applies) and not name.startswith(
-                    INLINE + "."
-                ):
-                    message = f"check `{name}` applies to none of its cases"
-                    self.problems.add(self.key_of(key, gate), message)
-            if readers:
-                ids = either(self.selected[key] for key in readers)
-                require_cases(bound, ids, self.cases, self.problems)
-        self.problems.raise_any()
-
-    def nothing_to_read(self, name: str) -> None:
-        cause = "no hard gate names a pass/fail check that applies to its cases"
-        if name in self.spec.gates:
-            self.problems.add(("gates", name), f"give it a `check`: {cause}")
-        else:
-            self.notes.append(f"Critical cases have no gate of their own: {cause}.")
-
-    def require_coverage(
-        self, gates: dict[str, Gate], checks: dict[str, BoundCheck], target: Target
-    ) -> None:
-        cases, problems = self.cases, self.problems
-        if not gates:
-            problems.add((), "there is nothing to decide. Add `checks`, or a gate on a `metric`")
-        checked = either(bound.applies for bound in checks.values()) if checks else cases.ids
-        guarded = either(b.applies for b in checks.values() if "forbidden_behavior" in b.reads())
-        needs_input = not isinstance(target, RecordedTarget) and not target.reads()
-        for case in cases:
-            if checked is not cases.ids and case.id not in checked:
-                message = "no check applies to it. See `eval_methods` and each check's `where`"
-            elif case.forbidden_behavior and case.id not in guarded:
-                message = "no check reads its `forbidden_behavior`. Add a `{type: behavior}` check"
-            elif needs_input and case.input is None and not case.turns:
-                message = "it has no `input`. Fill it in, or map it: `fields: {input: Question}`"
-            else:
-                continue
-            problems.include(cases.problem(case, message))
-
     def setting(self, name: str) -> Setting:
         tools = self.spec.tools
         tools = tools if isinstance(tools, dict) else {tool: Tool() for tool in tools}
@@ -287,10 +222,6 @@ class _Loader:
 
     def may_have_inline(self) -> bool:
         return not self.cases or any(case.checks for case in self.cases)
-
-    def key_of(self, name: str, gate: Gate) -> tuple[str, ...]:
-        """Where a gate is written; an implied one is blamed on its check."""
-        return ("gates", name) if name in self.spec.gates else ("checks", gate.checks[0])
 
 
 def _only(options: dict[str, Any], key: str) -> dict[str, Any]:

@@ -29,8 +29,11 @@ def getter(path: str) -> Callable[[Any], Any]:
         # A column may have a dot or a bracket in its own name.
         if (whole := _step(data, path)) is not ABSENT:
             return whole
-        for step in steps:
-            data = _step(data, step)
+        for index, step in enumerate(steps):
+            inner = _step(data, step)
+            if inner is ABSENT:  # as in `attributes.app.tier`, where the key is `app.tier`
+                return _step(data, ".".join(steps[index:])) if index else ABSENT
+            data = inner
         return data if steps else ABSENT
 
     return get

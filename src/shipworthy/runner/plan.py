@@ -58,15 +58,19 @@ def make_plan(
     only: Sequence[str] = (),
     shard: tuple[int, int] | None = None,
     repeats: int | None = None,
+    settled: frozenset[str] | None = None,
 ) -> Plan:
-    """With `repeats`, every case gets exactly that many samples, as a baseline needs."""
+    """With `repeats`, every case gets exactly that many samples, as a baseline needs.
+
+    `settled` are the base's cases, which new ones may not push out of a judged sample.
+    """
     settings, policy, cases = contract.stage(stage), contract.policy(stage), contract.cases
     scope = cases.select(settings.where)
     _require_cases_for_gates(contract, policy, stage, scope)
     if only:
         scope = _chosen(contract, scope, only)
     selected = {name: both(scope, contract.selected[name]) for name in policy.gates}
-    steps = _steps(contract, policy.gates, selected, settings.judged_sample)
+    steps = _steps(contract, policy.gates, selected, settings.judged_sample, settled)
     measured = (selected[name] for name, gate in policy.gates.items() if gate.metric)
     planned = either([*(step.cases for step in steps), *measured])
 
@@ -125,6 +129,7 @@ def _steps(
     gates: dict[str, Gate],
     selected: dict[str, frozenset[str]],
     judged_sample: int | None,
+    settled: frozenset[str] | None,
 ) -> list[Step]:
     steps = []
     for name, bound in contract.checks.items():
@@ -141,6 +146,8 @@ def _steps(
         )
         pool = either(step.cases for step in steps if step.judged)
         sample = _stratified(contract, pool, judged_sample) | either(named)
+        if settled is not None:
+            sample |= _stratified(contract, pool & settled, judged_sample)
         steps = [
             step._replace(cases=step.cases & sample) if step.judged else step for step in steps
         ]

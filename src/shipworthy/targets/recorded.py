@@ -66,6 +66,8 @@ class RecordedTarget(Target, kw_only=True):
         except Unavailable as error:
             return error
         if reply.output is None and reply == Reply(model=reply.model):
+            if row.get("unavailable") is True:
+                return _NEVER_ANSWERED
             advice = "A recorded row holds no reply. Name or map its column: `fields: {output: X}`."
             return Unavailable(reason="no_recorded_reply", advice=advice)
         return reply
@@ -85,6 +87,9 @@ class RecordedTarget(Target, kw_only=True):
         return reply
 
 
+_NEVER_ANSWERED = Unavailable(
+    reason="recorded_outage", advice="A provider or the harness failed in the recorded run."
+)
 NO_ROW = Unavailable(reason="no_recorded_row", advice="A case has no recorded row with its id.")
 
 

@@ -1,8 +1,8 @@
 """The gate matrix, then the evidence for each gate that did not pass, then the verdict."""
 
+import textwrap
 from itertools import groupby
 
-from shipworthy.core.figures import figure
 from shipworthy.core.finding import Decision, Finding
 from shipworthy.report.public import wording
 from shipworthy.report.screen import Cell, Screen
@@ -29,15 +29,15 @@ def render(decision: Decision, screen: Screen) -> str:
         _explain_together(screen, [f for f in decision.gates if _lacks_set_up(f, status)])
     screen.blank()
     for rows in gates:
-        for finding in [row for row in rows if row.status == "pass"][:SEGMENTS_EXPLAINED]:
-            if lines := wording.conditions(finding):
-                screen.prose(f"{finding.label}: {' '.join(lines)}", style="dim", hang=2)
+        _caveats(screen, [row for row in rows if row.status == "pass"])
     for note in decision.notes:
         screen.prose(note, hang=2)
     _trace_errors(screen, decision)
-    screen.prose(
-        " · ".join([f"Run {decision.run}", *wording.spending(decision)]), style="dim", hang=2
-    )
+    for line in wording.spending(decision):
+        screen.prose(line, style="dim", hang=2)
+    has_cases = any(finding.reproduce for finding in decision.gates)
+    hint = ". For private detail: shipworthy show CASE" * has_cases
+    screen.line(Cell(f"Run {decision.run}{hint}", "dim"))
     if decision.report_url:
         screen.line(Cell(f"Report: {decision.report_url}", "dim"))
     screen.blank()
@@ -46,7 +46,7 @@ def render(decision: Decision, screen: Screen) -> str:
 
 
 def _matrix(screen: Screen, gates: list[list[Finding]]) -> None:
-    headers = ("", "GATE", "VALUE", "LIMIT", "BASELINE", "CASES", "UNSCORED", "STATUS", "OUTCOME")
+    headers = ("", "GATE", "VALUE", "LIMIT", "BASELINE", "CASES", "UNSCORED", "OUTCOME")
     rows: list[list[Cell]] = []
     for segments in gates:
         shown = (
@@ -54,28 +54,28 @@ def _matrix(screen: Screen, gates: list[list[Finding]]) -> None:
         )
         rows += [_row(finding, screen.width // 3) for finding in shown]
         if hidden := len(segments) - len(shown):
-            rows.append([Cell(""), Cell(f"… {hidden:,} more", "dim"), *[Cell("")] * 7])
+            rows.append([Cell(""), Cell(f"… {hidden:,} more", "dim"), *[Cell("")] * 6])
     heading = [
         Cell(header if any(row[column].text for row in rows) else "", "dim")
         for column, header in enumerate(headers)
     ]
-    screen.table([heading, *rows], "<<><>>><<")
+    screen.table([heading, *rows], "<<><>>><")
 
 
 def _row(finding: Finding, room: int) -> list[Cell]:
     color, label = COLORS[finding.outcome], finding.label
     sign = SIGNS[finding.outcome] if finding.status == "pass" or finding.outcome != "pass" else "·"
     status = wording.status(finding)
+    is_plain = status == "pass" or (status == "fail" and finding.outcome != "pass")
     return [
         Cell(sign, color),
         Cell(label if len(label) <= room else f"{label[: room // 2]}…{label[-room // 2 + 1 :]}"),
         Cell(wording.value(finding), "bold"),
         Cell(wording.limit(finding)),
-        Cell("" if finding.baseline is None else figure(finding.baseline, finding.metric)),
+        Cell(wording.baseline(finding)),
         Cell(f"{finding.cases:,}" if finding.cases else ""),
         Cell(f"{finding.unscored:,} of {finding.samples:,}" if finding.unscored else "", "yellow"),
-        Cell("" if status == "pass" else status),
-        Cell(finding.outcome, color),
+        Cell(finding.outcome if is_plain else f"{finding.outcome}: {status}", color),
     ]
 
 
@@ -98,8 +98,7 @@ def _explain_together(screen: Screen, findings: list[Finding]) -> None:
     screen.prose(title, style=f"bold {COLORS[first.outcome]}", hang=2)
     for line in dict.fromkeys(line for finding in findings for line in finding.notes):
         screen.prose(line, 2)
-    if first.next_step:
-        screen.prose(f"Next: {first.next_step}", 2, hang=2)
+    _next_step(screen, first.next_step)
 
 
 def _explain(screen: Screen, finding: Finding) -> None:
@@ -115,10 +114,32 @@ def _explain(screen: Screen, finding: Finding) -> None:
         screen.prose(line, 2)
     if any(rule.status != "pass" for rule in finding.rules) and finding.status != "no_baseline":
         _cases(screen, finding)
-    if finding.next_step:
-        screen.prose(f"Next: {finding.next_step}", 2, hang=2)
+    _next_step(screen, finding.next_step)
     if finding.reproduce:
         screen.line("Reproduce: ", Cell(finding.reproduce, "cyan"), indent=2)
+
+
+def _caveats(screen: Screen, passed: list[Finding]) -> None:
+    """What qualifies a pass. Of a gate's segments, the one with the least power speaks for all."""
+    qualified = [finding for finding in passed if wording.conditions(finding)]
+    if not qualified:
+        return
+    weakest = max(qualified, key=lambda f: (f.comparison and f.comparison.detectable_drop) or 0)
+    for finding in qualified:
+        if finding is weakest or finding.unscored or finding.quarantined:
+            label = finding.label
+            if finding is weakest and finding.comparison and len(passed) > 1:
+                label += f", the weakest of {len(passed):,} segments"
+            screen.prose(f"{label}: {' '.join(wording.conditions(finding))}", style="dim", hang=2)
+
+
+def _next_step(screen: Screen, step: str | None) -> None:
+    """A command gets a line of its own, unwrapped, so that it can be copied."""
+    if step:
+        words, found, command = step.partition(": shipworthy ")
+        screen.prose(f"Next: {words}{':' * bool(found)}", 2, hang=2)
+        if found:
+            screen.line(Cell(f"shipworthy {command}", "cyan"), indent=4)
 
 
 def _cases(screen: Screen, finding: Finding) -> None:
@@ -154,11 +175,11 @@ def _verdict(screen: Screen, decision: Decision) -> None:
         if decision.shadow
         else f"Exit {decision.exit_code}."
     )
-    screen.line(
-        Cell(word, f"bold {COLORS[decision.verdict]}"),
-        f"  {wording.headline(decision)}",
-        Cell(f" {code}" if decision.exit_code else "", "dim"),
-    )
+    sentence = wording.headline(decision) + (f" {code}" if decision.exit_code else "")
+    first, *rest = textwrap.wrap(sentence, max(20, screen.width - 8), break_on_hyphens=False)
+    screen.line(Cell(word, f"bold {COLORS[decision.verdict]}"), f"  {first}")
+    for line in rest:
+        screen.line(line, indent=len(word) + 2)
 
 
 def _worst_first(rows: list[Finding]) -> list[Finding]:

@@ -1,6 +1,6 @@
 """The words for a decision, shared by every public format."""
 
-from shipworthy.core.figures import chance, counted, figure
+from shipworthy.core.figures import counted, figure
 from shipworthy.core.finding import CaseResult, Decision, Finding, RuleResult
 from shipworthy.core.spend import Spend
 
@@ -58,6 +58,14 @@ def value(finding: Finding) -> str:
     return figure(finding.value, finding.metric)
 
 
+def baseline(finding: Finding) -> str:
+    """The baseline's value, and for a budget the change from it."""
+    if finding.baseline is None:
+        return ""
+    rises = [r.value for r in finding.rules if r.rule == "max_increase" and r.value is not None]
+    return figure(finding.baseline, finding.metric) + "".join(f" {rise:+.0%}" for rise in rises)
+
+
 def limit(finding: Finding) -> str:
     text = ", ".join(_limit(rule, finding) for rule in finding.rules)
     return text if finding.stat in (None, "mean") else f"{finding.stat} {text}".strip()
@@ -86,7 +94,7 @@ def conditions(finding: Finding) -> list[str]:
             f"{compared.removed:,} removed{versions}."
         )
     elif compared and compared.detectable_drop is not None:
-        lines.append(_power(finding, compared.detectable_drop, compared.low_power))
+        lines.append(_power(compared.detectable_drop, compared.low_power))
     if finding.quarantined:
         cases = ", ".join(
             f"{case.id} ({figure(case.score, finding.metric)})" for case in finding.quarantined
@@ -150,11 +158,11 @@ def _limit(rule: RuleResult, finding: Finding) -> str:
     }.get(rule.rule, rule.rule)
 
 
-def _power(finding: Finding, drop: float, low: bool) -> str:
-    seen = f"About 80% chance of blocking a drop of {figure(drop)}"
+def _power(drop: float, low: bool) -> str:
+    seen = f"About 80% chance of catching a drop of {figure(drop)}"
     if drop >= 1:
         seen = "Too few cases to detect any drop"
-    return f"{'LOW POWER. ' * low}{seen} ({chance(finding.p_value or 1)})."
+    return f"{'LOW POWER. ' * low}{seen}."
 
 
 def _sentence(text: str) -> str:

@@ -1,0 +1,47 @@
+import pytest
+
+from shipworthy.core.errors import FieldError, InputError
+from shipworthy.formats.cases import CASE_COLUMNS
+from shipworthy.formats.folder import Folder
+from shipworthy.formats.sources import Source, read_source
+
+
+def rows(project, table, **options):
+    project.write("rows.csv", table)
+    files = read_source(Source(path="rows.csv", **options), Folder(project.root), CASE_COLUMNS)
+    return [row for file in files for _, row in file.rows]
+
+
+def test_a_mapped_column_loses_its_default_meaning(project):
+    found = rows(project, "input,expected\nq,a\n", fields={"input": "expected"})
+    assert found == [{"input": "a"}]
+
+
+@pytest.mark.parametrize(
+    ("table", "milliseconds"), [("a,s\nx,1.5\n", 1500), ("a;s\nx;1,5\n", 1500)]
+)
+def test_arithmetic_on_a_text_cell_is_arithmetic(project, table, milliseconds):
+    (row,) = rows(project, table, fields={"latency_ms": "{{ s * 1000 }}"})
+    assert row["latency_ms"] == milliseconds
+
+
+def test_where_reads_a_column_or_a_mapped_field(project):
+    table = "Task Id,kind\n1,a\n2,a\n3,b\n"
+    found = rows(project, table, fields={"id": "task_id"}, where={"kind": "a", "id": {"not": 1}})
+    assert [row["id"] for row in found] == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"fields": {"input": "Qestion"}}, "Did you mean `Question`?"),
+        ({"fields": {"input": "{{ Qestion }}"}}, "rows.csv"),
+        ({"where": {"knd": "a"}}, "Did you mean `kind`?"),
+        ({"where": {"knd": {"not": "a"}}}, "Did you mean `kind`?"),
+        ({"where": {"kind": "z"}}, "matches no row"),
+    ],
+)
+def test_a_name_that_matches_nothing_is_refused(project, options, cause):
+    with pytest.raises((FieldError, InputError)) as refusal:
+        rows(project, "Question,kind\nq,a\n", **options)
+    assert cause in str(refusal.value)
