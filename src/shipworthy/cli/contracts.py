@@ -46,14 +46,14 @@ def contracts(
     format: Annotated[Literal["text", "json"], typer.Option(help="What to print.")] = "text",
 ) -> None:
     """List the repository's contracts as affected by a change or not."""
-    from shipworthy.report.public.facts import as_json
+    from shipworthy.report.public.json import as_json
     from shipworthy.workflows.contracts import list_contracts
 
     if run and format == "json":
         raise InputError("--run writes each decision to .shipworthy/reports/. Leave out --format.")
     listing = list_contracts(contract or (), base, stage)
     if format == "json":
-        console.out(as_json({"contracts": listing}))
+        console.out(as_json({"format": 1, "contracts": listing}))
         return
     screen = console.screen()
     for each in listing:

@@ -45,7 +45,7 @@ class Outputs:
         if (job := ci.current()) and job.host == "github":
             from shipworthy.cli.publish import publish
 
-            publish(decision, job, self.contract, stdout_is_log=self.printed == "text")
+            publish(decision, job, self.contract)
         raise typer.Exit(0 if decision.shadow else decision.exit_code)
 
 

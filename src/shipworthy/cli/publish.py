@@ -16,12 +16,11 @@ from shipworthy.report.public import annotations, markdown
 from shipworthy.report.screen import Screen
 
 
-def publish(decision: Decision, job: Job, contract: Path | None, *, stdout_is_log: bool) -> None:
+def publish(decision: Decision, job: Job, contract: Path | None) -> None:
     file = contract and _in_repository(contract)
     with _optional("annotations"):
-        stream = console._stream(1 if stdout_is_log else 2)
-        stream.write(annotations.render(decision, file))
-        stream.flush()
+        for line in annotations.render(decision, file).splitlines():
+            console.command(line)
     with _optional("step summary"):
         add_to_summary(markdown.render(decision, Screen()))
     if job.pull and os.environ.get("SHIPWORTHY_COMMENT") == "true":

@@ -3,6 +3,7 @@
 from shipworthy.core.encoding import to_json
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.finding import Decision
+from shipworthy.store.home import FORMAT
 
 _FILES = ("cases.json", "scores.jsonl", "decision.json", "manifest.json")
 """The manifest comes last: a folder without one is no run, so half a copy is never read."""
@@ -13,7 +14,8 @@ def paths_of(run: str) -> list[str]:
 
 
 def files_of(evidence: Evidence, decision: Decision) -> dict[str, bytes]:
-    records = ([evidence.roster], evidence.samples, [decision], [evidence.manifest])
+    scores = [{"format": FORMAT}, *evidence.samples]
+    records = ([evidence.roster], scores, [decision], [evidence.manifest])
     contents = (b"".join(to_json(record) + b"\n" for record in lines) for lines in records)
     return dict(zip(paths_of(decision.run), contents, strict=True))
 

@@ -47,8 +47,6 @@ def keep(contract: Contract, run: RunFolder, evidence: Evidence, decision: Decis
     home, job, manifest = Home(contract.root), ci.current(), evidence.manifest
     run.save_decision(decision)
     filed = Filed(**asdict(attempt_of(decision)), decided=decision.decided)
-    if evidence.problems:
-        filed.failed = []
     if job:
         filed.job, filed.job_attempt = job.name, job.attempt
     save_attempt(home, manifest, filed)
