@@ -24,27 +24,32 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 
 
 def main(folder):
-    shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns(".shipworthy", "__pycache__"))
+    leftovers = shutil.ignore_patterns(".shipworthy", "__pycache__", "reports")
+    shutil.copytree(EXAMPLE, folder, ignore=leftovers, copy_function=shutil.copy)
     os.chdir(folder)
     Path("reports").mkdir()
     git("init", "--initial-branch=main")
     commit("The assistant in production")
     print("The model and the judge are rule-based stand-ins, and the cases are synthetic.")
-    print("Everything else is real: each verdict below is computed from what the application does.")
+    print("The verdicts are real: each is computed from what the application does.")
 
-    heading("1. Calibrate the judges: none may block a release until it agrees with labels")
-    for labels in sorted(Path("labels").iterdir()):
-        shipworthy(f"calibrate judge {labels.stem} --labelled-by construction --by demo")
+    heading("1. Calibrate the judges", "A judge counts only once it agrees with labelled replies.")
+    calibrate = "calibrate judge {} --labelled-by construction --by demo".format
+    shipworthy(calibrate("grounded"))
+    print("\nThe same for the other judged checks:")
+    for check in ("refusal", "courteous", "more-accurate", "more-complete"):
+        found = json.loads(shipworthy(f"{calibrate(check)} --format json", quiet=True))
+        print(f"  {check:13}  kappa {found['kappa']:.3f} on {found['labels']} labels")
 
-    heading("2. Record production as the baseline")
-    shipworthy("baseline update --by demo --reason 'In production'")
+    heading("2. Record the baseline", "Candidates are compared with the build in production.")
+    shipworthy("baseline update --by demo --reason 'In production' --repeats 2")
     commit("Calibrate the judges and record the baseline")
 
     decisions = {}
     for step, (name, exit_code) in enumerate(CANDIDATES.items(), 3):
         patch = Path(f"candidates/{name}.patch")
         change = patch.read_text("utf-8").splitlines()[0]
-        heading(f"{step}. Candidate {name}. {change}")
+        heading(f"{step}. Candidate {name}", change)
         git("switch", "--create", f"candidate-{name}", "main")
         git("apply", patch)
         commit(change)
@@ -55,8 +60,8 @@ def main(folder):
 
 
 def summarise(decisions):
-    heading("The best average did not ship")
-    print("   TASK SUCCESS  COST  VERDICT  BECAUSE OF")
+    heading("Side by side", "The best average is not the one that ships.")
+    print("\n   TASK SUCCESS  COST  VERDICT  BECAUSE OF")
     for name, decision in decisions.items():
         gates = {gate["name"]: gate for gate in decision["gates"]}
         success = gates["task-success"]["value"]
@@ -66,15 +71,25 @@ def summarise(decisions):
     print("\nOpen the reports:")
     for name in decisions:
         print(f"  {Path(f'reports/{name}.html').resolve().as_uri()}")
-    print(f"\nEach candidate is a git branch in {Path.cwd()}")
+    print("\nOr see what blocked B:")
+    print(f"  cd {shlex.quote(os.getcwd())}")
+    print(f"  shipworthy show {blocking_case(decisions['B'])} {decisions['B']['run']}")
+    print("  git diff main candidate-B")
 
 
-def shipworthy(command, expect=PASS):
-    print(f"\n$ shipworthy {command}", flush=True)
+def blocking_case(decision):
+    return next(gate["failed_cases"][0] for gate in decision["gates"] if gate["outcome"] == "block")
+
+
+def shipworthy(command, expect=PASS, quiet=False):
+    """Run a command and show it, or with `quiet` return what it prints."""
+    if not quiet:
+        print(f"\n$ shipworthy {command}", flush=True)
     argv = [sys.executable, "-m", "shipworthy", *shlex.split(command)]
-    code = subprocess.run(argv, env=ENVIRONMENT).returncode
-    if code != expect:
-        sys.exit(f"\nThe demo failed: that command should exit {expect}, and it exited {code}.")
+    done = subprocess.run(argv, env=ENVIRONMENT, stdout=subprocess.PIPE if quiet else None)
+    if done.returncode != expect:
+        sys.exit(f"\nThe demo failed: `{command}` exited {done.returncode}, not {expect}.")
+    return done.stdout
 
 
 def git(*arguments):
@@ -90,8 +105,8 @@ def commit(message):
     git("commit", "--message", message)
 
 
-def heading(text):
-    print(f"\n\n{text}\n{'━' * min(len(text), shutil.get_terminal_size().columns)}")
+def heading(title, text):
+    print(f"\n\n{f'━━ {title} ':━<80}\n{text}")
 
 
 if __name__ == "__main__":
