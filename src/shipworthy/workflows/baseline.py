@@ -104,7 +104,7 @@ def show(path: str | Path) -> Standing:
     return Standing(
         baselines=[_summary(baseline, ledger, contract) for baseline in ledger.baselines],
         noise=[
-            Noted(calibration=record, stale=contract and noise_staleness(record, contract))
+            Noted(calibration=record, stale=noise_staleness(record, contract) if contract else None)
             for record in current_noise(ledger)
         ],
         notes=notes,

@@ -77,7 +77,6 @@ def _summary(baseline: Summary, screen: Screen) -> None:
     )
     facts += [f"case set {baseline.case_set[:8]}", *(f"model {m}" for m in baseline.models)]
     facts += [f"{name} {version}" for name, version in candidate.versions.items()]
-    facts += [f"judge and prompt of {name} {version}" for name, version in baseline.judges.items()]
     screen.prose(" · ".join([f"Run {baseline.run}", *facts]), style="dim", hang=2)
     for parent in baseline.parents:
         screen.prose(
