@@ -106,8 +106,9 @@ def _holds_rows(value: Any) -> bool:
 
 def _delimited(path: Path, label: str) -> Rows:
     from shipworthy.formats.delimited import read_delimited
+    from shipworthy.formats.label_sheets import unguarded
 
-    return read_delimited(path, label)
+    return ((place, unguarded(row)) for place, row in read_delimited(path, label))
 
 
 def _workbook(path: Path, label: str) -> Rows:

@@ -81,12 +81,16 @@ def stored_runs(home: Home) -> Iterator[RunFolder]:
             yield RunFolder(home.runs / name)
 
 
-def find_run(home: Home, name: str | None) -> RunFolder:
-    """A run by its folder, its id or either end of its id; by default the latest."""
+def find_run(home: Home, name: str | None, *, any_task: bool = False) -> RunFolder:
+    """A run by its folder, its id or either end of its id.
+
+    By default the latest that `shipworthy run` made: a baseline's or a diagnosis is no candidate's.
+    """
     if name and (Path(name) / "manifest.json").is_file():
         return RunFolder(Path(name).resolve())
     if name is None:
-        if latest := next(stored_runs(home), None):
+        fitting = (run for run in stored_runs(home) if any_task or run.manifest().task == "run")
+        if latest := next(fitting, None):
             return latest
         raise InputError(f"There is no run in {home.runs} yet. Start one with `shipworthy run`.")
     runs = list(stored_runs(home))
