@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -22,12 +23,16 @@ from shipworthy.report.private.material import Material
 from shipworthy.report.private.page import render_page
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import read_ledger
-from shipworthy.store.runs import RunFolder, find_run, read_evidence
+from shipworthy.store.runs import RunFolder, find_run, read_evidence, stored_runs
+from shipworthy.transcripts.calibrations import read_disagreements
 from shipworthy.transcripts.records import read_transcripts
+from shipworthy.workflows.history import summaries
 from shipworthy.workflows.memory import recall
 from shipworthy.workflows.prices import repriced
 
 FILE = "report.html"
+RUNS_RECALLED = 200
+"""Of all stages, for the trend."""
 
 
 class Written(NamedTuple):
@@ -47,6 +52,7 @@ def write_report(
         raise InputError(f"--output takes a file, such as {FILE}, and `{output}` is not one.")
     home = Home(contract_file(path).resolve().parent)
     folders = [find_run(home, name) for name in runs] or [find_run(home, None)]
+    folders = _with_other_shards(home, folders[0]) if len(folders) == 1 else folders
     evidence = read_evidence(folders)
     manifest = evidence.manifest
     run = next((folder for folder in folders if folder.id == manifest.run), folders[0])
@@ -63,6 +69,14 @@ def write_report(
         output = run.private / name
     _write_for_owner(output, page)
     return Written(output, recipients, contract.report_url(manifest.run))
+
+
+def _with_other_shards(home: Home, run: RunFolder) -> list[RunFolder]:
+    """Once shards were decided together, any one of them stands for all that are here."""
+    for other in stored_runs(home) if run.manifest().shard else ():
+        if other.manifest().shard and (decision := other.decision()) and run.id in decision.shards:
+            return [each for each in stored_runs(home) if each.id in decision.shards]
+    return [run]
 
 
 def _material(
@@ -87,6 +101,8 @@ def _material(
         baseline_transcripts=(
             read_transcripts(RunFolder(home.runs / baseline.run).private) if baseline else ()
         ),
+        disagreements=partial(read_disagreements, home),
+        history=summaries(contract, RUNS_RECALLED),
     )
 
 
@@ -100,10 +116,10 @@ def _baseline(decision: Decision, ledger: Ledger) -> Baseline | None:
 def _write_for_owner(path: Path, data: bytes) -> None:
     """All of the file or none, and at no moment readable by anyone else."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, partial = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
+    descriptor, draft = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
     try:
         with open(descriptor, "wb") as file:
             file.write(data)
-        Path(partial).replace(path)
+        Path(draft).replace(path)
     finally:
-        Path(partial).unlink(missing_ok=True)
+        Path(draft).unlink(missing_ok=True)

@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 
-from shipworthy.core.figures import figure
 from shipworthy.core.finding import Finding
 from shipworthy.decision.readings import Values
 from shipworthy.decision.reference import baseline_values
@@ -31,13 +31,10 @@ class Budget:
         return round(100 * min(1, max(0, number / self.end)), 2)
 
     @property
-    def room(self) -> str:
+    def margin(self) -> float:
+        """The room that is left; negative beyond the limit."""
         gauge = self.gauge
-        gap = gauge.value - gauge.limit
-        if math.isclose(gauge.value, gauge.limit, rel_tol=1e-9):
-            return "at its limit"
-        side = "above" if gap > 0 else "below"
-        return f"{figure(abs(gap), gauge.metric)} {side} its limit of {gauge.show(gauge.limit)}"
+        return round((gauge.limit - gauge.value) * (1 if gauge.is_ceiling else -1), 12)
 
 
 def budgets(material: Material) -> Iterator[Budget]:
@@ -45,8 +42,7 @@ def budgets(material: Material) -> Iterator[Budget]:
     for finding in material.decision.gates:
         found = [gauge for gauge in gauges(finding) if gauge.rule.rule in _RULES]
         if finding.segment is None and found:
-            gauge = min(found, key=lambda g: (g.limit - g.value) * (1 if g.is_ceiling else -1))
-            budget = Budget(finding, gauge)
+            budget = min((Budget(finding, gauge) for gauge in found), key=attrgetter("margin"))
             if finding.metric:
                 _spread(budget, finding.metric, material)
             yield budget

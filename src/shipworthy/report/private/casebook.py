@@ -6,12 +6,13 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from shipworthy.core.case import Case, ExpectedTool
 from shipworthy.core.encoding import to_text
 from shipworthy.core.evidence import Sample
 from shipworthy.core.figures import figure
+from shipworthy.core.finding import Finding
 from shipworthy.core.reply import ToolCall
 from shipworthy.core.score import PASSED, Mark
-from shipworthy.report.private.case import _ASKED as ASKED
 from shipworthy.report.private.material import Material
 from shipworthy.report.private.texts import Texts
 from shipworthy.transcripts.records import Transcript
@@ -64,14 +65,21 @@ class Entry(Struct, omit_defaults=True, gc=False):
     baseline: Content | None = None
 
 
+def cases_behind(finding: Finding) -> set[str]:
+    """The cases that keep a gate from passing. A rule that holds blames none of its failures."""
+    if finding.status == "pass":
+        return set()
+    holds = all(rule.status in ("pass", "no_baseline", "incomparable") for rule in finding.rules)
+    return {*(() if holds else finding.failed_cases), *finding.unscored_cases}
+
+
 class Casebook:
     def __init__(self, material: Material) -> None:
         self.material, self.texts = material, Texts()
         self._gates: dict[str, list[str]] = {}
         for finding in material.decision.gates:
-            if finding.status not in ("pass", "no_baseline"):
-                for case in {*finding.failed_cases, *finding.unscored_cases}:
-                    self._gates.setdefault(case, []).append(finding.label)
+            for case in cases_behind(finding):
+                self._gates.setdefault(case, []).append(finding.label)
         entries = sorted(map(self._entry, material.grid.by_case), key=self._urgency)
         self.entries = {entry.id: entry for entry in entries}
         self._numbers = {case: number for number, case in enumerate(self.entries)}
@@ -83,6 +91,14 @@ class Casebook:
         numbers = {self._numbers[case] for case in cases if case in self._numbers}
         self.groups.append((label, sorted(numbers)))
         return len(self.groups) - 1
+
+    def gist(self, case: str, check: str | None) -> tuple[str, str]:
+        """What a case asked, and the explanation of its lowest score on a check."""
+        entry, name = self.entries[case], check or ""
+        sample = min(entry.samples, key=lambda each: each.marks.get(name, PASSED).value or 0)
+        content = sample.content or Content()
+        asked, why = entry.asked.get("input"), content.explanations.get(name, content.error)
+        return self.texts.get(asked), self.texts.get(why)
 
     def data(self) -> dict[str, Any]:
         return {
@@ -133,8 +149,7 @@ class Casebook:
             keep = partial(self.texts.add, urgent=bool(entry.gates))
             if not entry.asked:
                 entry.source, entry.tags = case.source, case.tags
-                asked = {field: getattr(case, field) for field in ASKED}
-                entry.asked = {f: keep(v) for f, v in asked.items() if v is not None and v != ()}
+                entry.asked = {field: keep(value) for field, value in _asked(case).items()}
             for sample in entry.samples:
                 if sample.repeat == transcript.repeat:
                     sample.content = _content(transcript, keep)
@@ -143,6 +158,24 @@ class Casebook:
                 entry = self.entries[transcript.case.id]
                 keep = partial(self.texts.add, urgent=bool(entry.gates))
                 entry.baseline = _content(transcript, keep)
+
+
+def _asked(case: Case) -> dict[str, Any]:
+    tools = case.expected_tools
+    asked = {
+        "input": case.input,
+        "turns": case.turns or None,
+        "context": case.context,
+        "expected": case.expected,
+        "should": "\n".join(case.expected_behavior) or None,
+        "should not": "\n".join(case.forbidden_behavior) or None,
+        "expected tools": None if tools is None else ", ".join(map(_tool, tools)) or "none",
+    }
+    return {field: value for field, value in asked.items() if value is not None}
+
+
+def _tool(tool: ExpectedTool) -> str:
+    return tool.name if tool.arguments is None else f"{tool.name}({to_text(tool.arguments)})"
 
 
 def _try(sample: Sample, checks: set[str]) -> Try:

@@ -1,17 +1,21 @@
 """Everything that the HTML report is drawn from."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from shipworthy.core.baseline import Baseline
+from shipworthy.core.baseline import Baseline, Quarantine
+from shipworthy.core.event import Event
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.finding import Decision
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.policy import Policy
 from shipworthy.core.score import EPSILON
+from shipworthy.core.signoff import Approval, Override
+from shipworthy.core.summary import Summary
 from shipworthy.decision.readings import Grid, Values, case_means
 from shipworthy.decision.reference import baseline_values
+from shipworthy.transcripts.calibrations import Disagreement
 from shipworthy.transcripts.records import Transcript
 
 
@@ -42,6 +46,9 @@ class Material:
     transcripts: Iterable[Transcript]
     baseline_transcripts: Iterable[Transcript]
     """Both are read once, and need not fit in memory."""
+    disagreements: Callable[[str], list[Disagreement]]
+    """By the id of a calibration."""
+    history: list[Summary]
 
     @cached_property
     def grid(self) -> Grid:
@@ -58,6 +65,22 @@ class Material:
         checks = self.evidence.manifest.checks
         found = {name: self._scores(name, version) for name, version in checks.items()}
         return {name: scores for name, scores in found.items() if scores.now}
+
+    @cached_property
+    def exceptions(self) -> list[Event]:
+        """This candidate's overrides and approvals, and the quarantines in force."""
+        decision = self.decision
+        fingerprint = decision.manifest.candidate.fingerprint
+        subjects = {finding.subject for finding in decision.gates if finding.waived}
+        return [
+            *(e for e in self.ledger.live(Override) if e.fingerprint == fingerprint),
+            *(
+                e
+                for e in self.ledger.live(Approval)
+                if e.fingerprint == fingerprint or any(row.subject in subjects for row in e.rows)
+            ),
+            *(e for e in self.ledger.live(Quarantine) if decision.decided < e.expires),
+        ]
 
     def is_critical(self, case: str) -> bool:
         return self.evidence.roster.severities.get(case) == "critical"

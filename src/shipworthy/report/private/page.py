@@ -4,23 +4,28 @@ import hashlib
 import re
 from base64 import b64encode
 from importlib.resources import files
+from itertools import groupby
+from operator import attrgetter
 from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from shipworthy.core.encoding import to_json
-from shipworthy.core.figures import chance, counted, figure
+from shipworthy.core.encoding import to_json, to_text
+from shipworthy.core.figures import counted, figure
 from shipworthy.core.finding import Finding, Verdict
-from shipworthy.report.private import segments
+from shipworthy.decision.trust import LABELLERS
+from shipworthy.report.private import segments, trend
 from shipworthy.report.private.budgets import budgets
-from shipworthy.report.private.casebook import Casebook
+from shipworthy.report.private.casebook import Casebook, cases_behind
 from shipworthy.report.private.gauges import gauges
+from shipworthy.report.private.judges import judges
 from shipworthy.report.private.material import Material
 from shipworthy.report.private.plots import plots
 from shipworthy.report.public import wording
-from shipworthy.report.public.terminal import SIGNS
 
+SEGMENTS_SHOWN = 12
+_SIGNS = {"pass": "✓", "warn": "!", "review": "?", "block": "✗", "neutral": "·"}
 _STYLES = ("base.css", "sections.css", "cases.css")
 _SCRIPTS = ("dom.js", "diff.js", "timeline.js", "detail.js", "list.js", "theme.js")
 
@@ -39,22 +44,30 @@ def render_page(material: Material) -> bytes:
         wording=wording,
         figure=figure,
         counted=counted,
-        chance=chance,
+        to_text=to_text,
+        labellers=LABELLERS,
         gauges=gauges,
-        signs=SIGNS,
+        signs=_SIGNS,
+        tone=_tone,
+        cases_behind=cases_behind,
         group=book.group,
     )
     environment.filters["ticks"] = _ticks
     troubled = [f for f in decision.gates if f.status != "error" and f.outcome != "pass"]
+    runs = trend.recent_runs(material)
     page = environment.get_template("page.html").render(
         material=material,
         decision=decision,
         book=book,
         causes=sorted(troubled, key=_urgency),
+        matrix=[_folded(list(rows)) for _, rows in groupby(decision.gates, attrgetter("name"))],
         budgets=list(budgets(material)),
         plots=plots(material),
         families=segments.families(material, book.entries),
         columns=segments.telling_checks(material),
+        judges=list(judges(material)),
+        runs=runs,
+        lines=list(trend.lines(material, runs)),
         policy=_security_policy(style, script),
         style=style,
     )
@@ -65,9 +78,20 @@ def render_page(material: Material) -> bytes:
     return page.encode(errors="replace") + ending
 
 
-def _urgency(finding: Finding) -> tuple[int, bool]:
+def _tone(finding: Finding) -> str:
+    """An informational gate that did not pass changes nothing, but is not shown as green."""
+    return "neutral" if finding.outcome == "pass" and finding.status != "pass" else finding.outcome
+
+
+def _urgency(finding: Finding) -> tuple[int, bool, bool]:
     critical = any(case.critical for case in finding.failures)
-    return -get_args(Verdict).index(finding.outcome), not critical
+    return -get_args(Verdict).index(finding.outcome), finding.status == "pass", not critical
+
+
+def _folded(rows: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """A gate's rows: those in view, and the rest of very many."""
+    rows = rows if len(rows) <= SEGMENTS_SHOWN else sorted(rows, key=_urgency)
+    return rows[:SEGMENTS_SHOWN], rows[SEGMENTS_SHOWN:]
 
 
 def _ticks(text: str) -> Markup:

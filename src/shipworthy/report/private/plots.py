@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
+from shipworthy.core.score import SKIPPED
 from shipworthy.report.private.material import Material, Scores
 from shipworthy.stats.summary import mean
 
 STEPS = 10
-SMALLEST, LARGEST = 4.5, 19
+SMALLEST, LARGEST = 8, 21
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Plot:
     changes: Counter[int]
     left_out: int
     """Cases that are new, edited or unscored."""
+    skipped: int
+    """Cases that got worse with a sample that no judge saw, since another check had failed."""
 
     @property
     def moved(self) -> bool:
@@ -37,7 +40,7 @@ class Plot:
 def plots(material: Material) -> list[Plot]:
     """One for each check that the baseline shares, those that lost most cases first."""
     found = [_plot(name, each, material) for name, each in material.scores.items() if each.before]
-    return sorted(found, key=lambda plot: (-plot.changes[-1], -plot.changes[1]))
+    return sorted(found, key=lambda plot: (plot.skipped - plot.changes[-1], -plot.changes[1]))
 
 
 def _plot(check: str, scores: Scores, material: Material) -> Plot:
@@ -60,4 +63,9 @@ def _plot(check: str, scores: Scores, material: Material) -> Plot:
     ]
     dots.sort(key=lambda dot: (dot.change < 0, -dot.radius))  # later ones are drawn on top
     changes = Counter(map(scores.change, scores.before))
-    return Plot(check, dots, changes, len(scores.now) - len(scores.before))
+    skipped = sum(
+        any(sample.marks.get(check) == SKIPPED for sample in material.grid.by_case[case])
+        for case in scores.before
+        if scores.change(case) < 0
+    )
+    return Plot(check, dots, changes, len(scores.now) - len(scores.before), skipped)

@@ -7,7 +7,7 @@ from shipworthy.report.private.casebook import Entry
 from shipworthy.report.private.material import Material, Scores
 from shipworthy.stats.summary import mean
 
-MOST_SEGMENTS = 15
+MOST_SEGMENTS = 10
 
 
 @dataclass

@@ -8,6 +8,7 @@ from shipworthy.core.encoding import to_json
 
 LONGEST = 50_000
 SHORTEST = 40
+ONE_LINE = 60
 BUDGET = 12_000_000
 """Characters. The cases behind a gate that did not pass have as many again to themselves."""
 
@@ -28,10 +29,10 @@ class Texts:
         self._budget, self._pools = budget, {True: _Pool(), False: _Pool()}
 
     def add(self, value: Any, urgent: bool) -> int | None:
-        """The text's number. Data is written as indented JSON."""
+        """The text's number. Data is written as JSON."""
         if value is None:
             return None
-        text = value if isinstance(value, str) else msgspec.json.format(to_json(value)).decode()
+        text = value if isinstance(value, str) else _json(value)
         pool, key = self._pools[urgent], (hash(text), len(text))
         if (number := pool.numbers.get(key)) is None:
             number = pool.numbers[key] = len(self.kept)
@@ -42,6 +43,9 @@ class Texts:
                 pool.size = sum(self._trim(each, pool.longest) for each in pool.numbers.values())
         return number
 
+    def get(self, number: int | None) -> str:
+        return "" if number is None else self.kept[number]
+
     def _trim(self, number: int, longest: int) -> int:
         text = self.kept[number]
         if len(text) <= longest:
@@ -49,3 +53,8 @@ class Texts:
         self.kept[number] = text[:longest]
         self.cut[number] = self.cut.get(number, 0) + len(text) - longest
         return longest
+
+
+def _json(value: Any) -> str:
+    data = to_json(value)
+    return msgspec.json.format(data, indent=0 if len(data) <= ONE_LINE else 2).decode()

@@ -10,7 +10,7 @@ function sampleTone(sample) {
 
 function caseDetail(entry) {
   const asked = Object.entries(entry.asked ?? {}).map(([field, number]) => [
-    field[0].toUpperCase() + field.slice(1).replace("_", " "),
+    field[0].toUpperCase() + field.slice(1),
     textBlock(number),
   ]);
   const labels = h(
@@ -19,7 +19,7 @@ function caseDetail(entry) {
     [entry.severity === "high" && "high severity", entry.source && `from ${entry.source}`]
       .concat(entry.tags ?? [])
       .map((label) => label && h("span.pill", label)),
-    entry.gates && h("span.toned.block", `Counts against ${entry.gates.join(", ")}`),
+    entry.gates && h("span.quiet", `Counts against ${entry.gates.join(", ")}`),
   );
   const [controls, sides, checks] = [h("div.repeats"), h("div.sides"), h("div")];
 
@@ -111,12 +111,15 @@ function checkList(entry, sample) {
       sign(markTone(value)),
       h("b", check),
       h("span", value === null ? "unscored" : score(value)),
-      h("code", reason),
-      before !== mean && h("small", `this case: ${score(before)} → ${score(mean)}`),
+      reason === "skipped"
+        ? h("span.quiet", "not judged, since another check had failed")
+        : h("code", reason),
+      before !== mean && h("small", `mean ${score(mean)}, baseline ${score(before)}`),
     );
-    rows.push({ value, item: h("li", title, said.has(check) && textBlock(said.get(check))) });
+    const rank = reason === "skipped" ? 0.999 : (value ?? 0.001);
+    rows.push({ rank, item: h("li", title, said.has(check) && textBlock(said.get(check))) });
   });
-  rows.sort((a, b) => (a.value ?? 0.001) - (b.value ?? 0.001));
+  rows.sort((a, b) => a.rank - b.rank);
   const rest = passed.length && h("li", h("p", sign("pass"), h("span.quiet", passed.join(", "))));
   return h("ul.card.checks", rows.map((row) => row.item), rest);
 }

@@ -1,8 +1,8 @@
 // The case list. Only a page of rows exists at a time, so its size does not matter.
 
-const PAGE = 25;
+const PAGE = 20;
 const STATES = {
-  cause: "Behind a gate",
+  cause: "Against a gate",
   failed: "Failing",
   unscored: "Unscored",
   worse: "Worse",
@@ -150,7 +150,7 @@ if (dialog) {
   byId("previous").onclick = () => step(-1);
   byId("next").onclick = () => step(1);
   byId("close").onclick = () => dialog.close();
-  dialog.onclose = () => opened && !dialog.open && history.replaceState(null, "", "#cases");
+  dialog.onclose = () => opened && !dialog.open && history.replaceState(null, "", "#");
   addEventListener("click", onClick);
   addEventListener("keydown", onKey);
   addEventListener("hashchange", followAddress);
