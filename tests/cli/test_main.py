@@ -41,7 +41,13 @@ def test_a_refused_run_leaves_no_earlier_verdict_in_its_output_file(project):
 
 
 def test_what_the_application_prints_stays_out_of_the_log(project):
-    app = "import os\nprint('PRIVATE')\ndef answer(input):\n    os.write(2, b'PRIVATE')\n    return input"
+    app = """
+        import os
+        print("PRIVATE")
+        def answer(input):
+            os.write(2, b"PRIVATE")
+            return input
+    """
     result = suite(project, app).cli("run", "--format", "json")
     assert (result.json["verdict"], result.err) == ("pass", "")
     (log,) = project.root.glob(".shipworthy/runs/*/private/output.log")

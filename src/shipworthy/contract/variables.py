@@ -9,17 +9,9 @@ from shipworthy.formats.yaml import KeyPath
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^{}]*))?\}")
 _CREDENTIALS = ("api_key", "headers")
-_DEPLOYMENT = (
-    "target",
-    "judges",
-    "against",
-    "traffic",
-    "store",
-    "versions",
-    "report",
-    "base_url",
-    "api_key",
-)
+_PRODUCT = ("target", "versions")
+"""The fingerprint covers these."""
+_DEPLOYMENT = ("judges", "against", "traffic", "store", "report", "base_url", "api_key")
 
 
 def expand(value: Any, problems: Problems, path: KeyPath = ()) -> Any:
@@ -49,9 +41,14 @@ def expand(value: Any, problems: Problems, path: KeyPath = ()) -> Any:
 
 def portable(written: Any, expanded: Any) -> Any:
     """The contract as it is hashed: expanded, but for addresses and secrets, which vary by job."""
+    rules = {key: item for key, item in written.items() if key not in _PRODUCT}
+    return _addresses_unexpanded(rules, expanded)
+
+
+def _addresses_unexpanded(written: Any, expanded: Any) -> Any:
     if not isinstance(written, dict):
         return expanded
     return {
-        key: item if key in _DEPLOYMENT else portable(item, expanded[key])
+        key: item if key in _DEPLOYMENT else _addresses_unexpanded(item, expanded[key])
         for key, item in written.items()
     }

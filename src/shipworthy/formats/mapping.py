@@ -25,7 +25,7 @@ def mapper(fields: Mapping[str, Any], found: set[str] | None = None) -> Callable
         for name, origin in fields.items()
     ]
     origins = {origin for origin in fields.values() if isinstance(origin, str)}
-    dropped = (origins | set(fields)) & _MEANINGFUL
+    dropped = tuple((origins | set(fields)) & _MEANINGFUL)
     seen = set() if found is None else found
 
     def apply(row: Row) -> Row:

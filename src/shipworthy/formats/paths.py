@@ -13,6 +13,7 @@ from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Where
 
 ABSENT: Any = object()
+_MAPPINGS = (dict, Case)
 
 
 @cache
@@ -27,6 +28,8 @@ def getter(path: str) -> Callable[[Any], Any]:
 
     def get(data: Any) -> Any:
         # A column may have a dot or a bracket in its own name.
+        if type(data) is dict and path in data:
+            return data[path]
         if (whole := _step(data, path)) is not ABSENT:
             return whole
         for index, step in enumerate(steps):
@@ -77,7 +80,7 @@ def _condition(path: str, wanted: Any) -> Callable[[Any], bool]:
 
 
 def _step(data: Any, step: str) -> Any:
-    if isinstance(data, dict | Case):
+    if isinstance(data, _MAPPINGS):
         return data.get(step, ABSENT)
     if isinstance(data, list | tuple):
         try:

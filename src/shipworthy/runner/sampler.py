@@ -38,6 +38,7 @@ class Sampler:
         """`checkpoint` stores a fresh reply before a judge is called, so that no kill loses it."""
         contract, self.steps, self.session = plan.contract, plan.steps, session
         self.target, self.checkpoint = contract.target, checkpoint
+        self._flawless: dict[tuple[str, ...], dict[str, Mark]] = {}
         self.harness = contract.spec.hooks and Harness(contract.spec.hooks, contract.root, session)
 
     async def sample(self, job: Job) -> tuple[Sample, Transcript]:
@@ -62,7 +63,7 @@ class Sampler:
         marks: dict[str, Mark] = {}
         sample = Sample(case.id, repeat, marks, metrics_of(reply), purpose=purpose)
         sample.model, sample.usage = reply.model and reply.model[:100], reply.usage
-        subject, stopped = Subject(case, reply, self.session, repeat), False
+        subject, stopped, flawless = Subject(case, reply, self.session, repeat), False, True
         for name, bound, cases, stops, judged in self.steps:
             if case.id not in cases:
                 continue
@@ -80,10 +81,12 @@ class Sampler:
                 mark = min([await measure(check, subject) for check in checks], key=_rank)
             marks[name] = mark
             if mark is not PASSED:
-                stopped = stopped or (mark.value == 0 and case.id in stops)
+                stopped, flawless = stopped or (mark.value == 0 and case.id in stops), False
             if subject.explanations:
                 transcript.explanations[name] = "\n".join(subject.explanations)
                 subject.explanations.clear()
+        if flawless:  # as most samples are; sharing their marks keeps a large run small
+            sample.marks = self._flawless.setdefault(tuple(marks), marks)
         return sample, transcript
 
     async def _reply(self, case: Case, transcript: Transcript) -> Reply:

@@ -14,10 +14,12 @@ from shipworthy.core.encoding import to_json
 from shipworthy.core.errors import InputError, Problem, did_you_mean
 from shipworthy.core.evidence import Ending, Evidence, Manifest, Roster, Sample
 from shipworthy.core.finding import Decision
-from shipworthy.core.score import PASSED
+from shipworthy.core.score import Mark
 from shipworthy.core.spend import Spend
 from shipworthy.formats.lines import appending, whole_lines
 from shipworthy.store.home import Home, read_record, write_record
+
+_MOST_SHARED = 1000
 
 
 class RunFolder:
@@ -61,15 +63,17 @@ class RunFolder:
         """Each sample once: a resumed run's later line replaces the earlier."""
         path, found = self.path / "scores.jsonl", {}
         decode = msgspec.json.Decoder(Sample).decode
+        shared: dict[object, dict[str, Mark]] = {}
         start = b"" if case is None else b'{"case":%s,' % to_json(case)
         for number, line in whole_lines(path, start):
             try:
                 sample = decode(line)
             except msgspec.DecodeError:
                 raise InputError(Problem("is damaged. Run again", str(path), number)) from None
-            for name, mark in sample.marks.items():
-                if mark == PASSED:  # one object for the commonest mark keeps a large run small
-                    sample.marks[name] = PASSED
+            # Most samples have the same marks as some other; sharing keeps a large run small.
+            marks = tuple(sample.marks.items())
+            if len(shared) < _MOST_SHARED or marks in shared:
+                sample.marks = shared.setdefault(marks, sample.marks)
             found[sample.case, sample.repeat] = sample
         return list(found.values())
 

@@ -26,7 +26,7 @@ def headline(decision: Decision) -> str:
     """Why the verdict is what it is, in one sentence."""
     causes = [f for f in decision.gates if f.outcome == decision.verdict]
     if decision.verdict == "pass":
-        return f"{'The gate holds' if len(causes) == 1 else f'All {len(causes):,} gates hold'}."
+        return "Every gate holds."
     if all(finding.status == "error" for finding in causes):
         return "The suite did not run, so there is no evidence."
     names = ", ".join(finding.label for finding in causes[:4])
