@@ -42,7 +42,7 @@ def main(folder):
         print(f"  {check:13}  kappa {found['kappa']:.3f} on {found['labels']} labels")
 
     heading("2. Record the baseline", "Candidates are compared with the build in production.")
-    shipworthy("baseline update --by demo --reason 'In production' --repeats 2")
+    shipworthy("baseline update --by demo --reason 'In production'")
     commit("Calibrate the judges and record the baseline")
 
     decisions = {}
