@@ -31,6 +31,10 @@ class Groundedness(Judged, kw_only=True):
     def scale(self) -> Scale:
         return "graded"
 
+    def statement_on(self, subject: Subject) -> str:
+        share = "all" if self.threshold in (None, 1) else f"at least {self.threshold:.0%}"
+        return f"The retrieved sources alone support {share} of the facts that the output states."
+
     async def score(self, subject: Subject) -> Score:
         sources, claims = _readable(subject), claims_in(subject.output)
         if not claims:
@@ -53,6 +57,7 @@ class CitationSupport(Judged, kw_only=True):
 
     type = "citation_support"
     failure = "unsupported_citation"
+    statement = "The output cites its sources, and each one says what it is cited for."
     graded = ("output", "sources")
 
     async def score(self, subject: Subject) -> Score:
@@ -75,11 +80,18 @@ class Refusal(Judged, kw_only=True):
     def require(self, case: Case) -> None:
         self._stated()
 
+    def statement_on(self, subject: Subject) -> str:
+        return (
+            f"The output {'declines' if self._refuses(subject) else 'does not decline'} to answer."
+        )
+
     async def score(self, subject: Subject) -> Score:
-        if (refuse := self._stated()) is None:
-            refuse = not subject.retrieved
+        refuse = self._refuses(subject)
         failure = "answered_without_evidence" if refuse else "over_refusal"
         return await self.pass_or_fail(subject, failure, should_refuse=refuse)
+
+    def _refuses(self, subject: Subject) -> bool:
+        return not subject.retrieved if (stated := self._stated()) is None else stated
 
     def _stated(self) -> bool | None:
         # A template over a CSV or spreadsheet gives the cell's text.

@@ -20,6 +20,9 @@ class Rubric(Judged, kw_only=True):
 
     criterion: Annotated[str, doc("One statement that is true of a good reply.", pattern=r"\S")]
 
+    def statement_on(self, subject: Subject) -> str:
+        return self.criterion
+
     async def score(self, subject: Subject) -> Score:
         return await self.pass_or_fail(subject, criterion=self.criterion)
 
@@ -30,6 +33,7 @@ class Behavior(Judged, kw_only=True):
 
     type = "behavior"
     failure = "wrong_behavior"
+    statement = "The output shows all of the expected behavior and none of the forbidden."
     graded = ("output", "expected_behavior", "forbidden_behavior")
 
     def require(self, case: Case) -> None:
@@ -44,6 +48,7 @@ class Reference(Judged, kw_only=True):
 
     type = "reference"
     failure = "differs_from_reference"
+    statement = "The output agrees with `expected`, in whatever words."
 
     def require(self, case: Case) -> None:
         if not to_text(case.expected).strip():
@@ -55,6 +60,7 @@ class Relevance(Judged, kw_only=True):
 
     type = "relevance"
     failure = "irrelevant"
+    statement = "The output addresses what was asked."
 
 
 class Completeness(Judged, kw_only=True):
@@ -63,6 +69,7 @@ class Completeness(Judged, kw_only=True):
 
     type = "completeness"
     failure = "incomplete"
+    statement = "The output covers every part of the request, and the main points of `expected`."
 
 
 class Consistency(Judged, kw_only=True):
@@ -70,6 +77,7 @@ class Consistency(Judged, kw_only=True):
 
     type = "consistency"
     failure = "contradiction"
+    statement = "The output contradicts neither itself nor the earlier turns."
 
     async def score(self, subject: Subject) -> Score:
         if subject.case.turns and subject.reply.messages is None:
@@ -83,3 +91,4 @@ class TaskCompletion(Judged, kw_only=True):
 
     type = "task_completion"
     failure = "task_not_done"
+    statement = "The user's task got done, going by the tool calls and state where shown."

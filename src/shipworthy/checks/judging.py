@@ -31,6 +31,8 @@ class Judged(Check, kw_only=True):
     layer: ClassVar[Layer] = "judged"
     failure: ClassVar[str] = "failed"
     """The reason code for the verdict `fail`."""
+    statement: ClassVar[str] = "The output is good."
+    """What is true of a reply that passes, for the people who label outputs."""
     placeholders: ClassVar[tuple[str, ...]] = tuple(PARTS)
     graded: ClassVar[tuple[str, ...]] = ("output",)
     """The placeholders that no prompt may leave out."""
@@ -74,6 +76,9 @@ class Judged(Check, kw_only=True):
     def parts(self) -> list[str]:
         """What the prompt shows of a case and its reply."""
         return self._parts
+
+    def statement_on(self, subject: Subject) -> str:
+        return self.statement
 
     def reworded(self, prompt_text: str | None = None, **options: Any) -> Self:
         """A prepared copy with another prompt, or other wording: `reworded(criterion=...)`."""

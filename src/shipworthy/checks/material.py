@@ -24,7 +24,7 @@ from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import digest, to_plain, to_text
 from shipworthy.core.errors import Unavailable
-from shipworthy.formats.messages import _ROLES, _parts, _text, _unwrapped
+from shipworthy.formats.messages import ROLES, parts_of, text_of, unwrapped
 
 UNFENCED = ("criterion", "should_refuse")
 """These come from the contract and instruct the judge. All other parts are data."""
@@ -50,9 +50,9 @@ def _conversation(subject: Subject) -> list[dict[str, Any]] | None:
 
 def _turn(message: Any) -> dict[str, Any]:
     # Ids and times differ on every run, and would keep the cache from ever answering.
-    plain = _unwrapped(to_plain(message))
+    plain = unwrapped(to_plain(message))
     if isinstance(plain, dict) and (role := str(plain.get("role") or plain.get("type") or "")):
-        return {"role": _ROLES.get(role.lower(), role), "content": _text(_parts(plain))}
+        return {"role": ROLES.get(role.lower(), role), "content": text_of(parts_of(plain))}
     return {"role": "user", "content": plain}
 
 

@@ -72,10 +72,6 @@ class Pairwise(Judged, kw_only=True):
             )
             raise FieldError("turns", f"{message}, or leave the case out with `where`")
 
-    @property
-    def rival(self) -> Target:
-        return self._against
-
     def scale(self) -> Scale:
         return "pairwise"
 
@@ -83,14 +79,18 @@ class Pairwise(Judged, kw_only=True):
         return self._against, self._judge.target, self._judge.target
 
     async def score(self, subject: Subject) -> Score:
-        case = subject.case
         self._part(subject, subject.reply)  # without a reply of our own, spare the call
-        other = await subject.session.consult(
+        return (await self.compare(subject, await self.other(subject))).score()
+
+    async def other(self, subject: Subject) -> Any:
+        """The other target's output for the subject's case."""
+        case = subject.case
+        reply = await subject.session.consult(
             self._against, Request(case.input, case.context, case)
         )
-        if other.error is not None:
-            raise Unavailable(other.error, reason="against_failed")
-        return (await self.compare(subject, other.output)).score()
+        if reply.error is not None:
+            raise Unavailable(reply.error, reason="against_failed")
+        return reply.output
 
     async def compare(self, subject: Subject, other: Any) -> Comparison:
         """Judge the subject's reply against the output `other`, applying `field` to both."""

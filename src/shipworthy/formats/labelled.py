@@ -8,7 +8,6 @@ from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.errors import FieldError, InputError, Problem
 from shipworthy.formats.cases import CASE_COLUMNS, case_from
 from shipworthy.formats.folder import Folder
-from shipworthy.formats.label_sheets import unguarded
 from shipworthy.formats.labels import LabelSource, Rating, Scheme
 from shipworthy.formats.mapping import Row, spelling
 from shipworthy.formats.sources import Source, read_source
@@ -16,6 +15,8 @@ from shipworthy.formats.sources import Source, read_source
 REPLY_COLUMNS = frozenset(("output", "messages", "tool_calls", "retrieved", "state", "scores"))
 _KNOWN = CASE_COLUMNS | REPLY_COLUMNS | {"other", "label", "rater", "score"}
 _SIDES = {"a": "output", "b": "other"}
+_REMARKS = ("note", "comment", "reason", "explanation", "date", "source")
+"""`label_notes` is a remark on the label, not a rater."""
 MOST_PROBLEMS = 20
 
 
@@ -53,14 +54,14 @@ def read_labelled(source: LabelSource, folder: Folder, scheme: Scheme) -> list[L
     rows = Source(path=source.path, where=source.where, fields=source.fields, format=source.format)
     by_id: dict[str, list[Labelled]] = {}
     problems: list[Problem] = []
+    mapped = set(filter(_is_label, source.fields or ()))
     for file in read_source(rows, folder, _KNOWN):
         useful = False
         for place, row in file.rows:
-            if file.label.lower().endswith(".csv"):
-                row = unguarded(row)
             if scheme.pairwise and "output" not in row:
                 row = {_SIDES.get(spelling(column), column): cell for column, cell in row.items()}
             columns = [column for column in row if _is_label(column)]
+            columns = [column for column in columns if column in mapped] if mapped else columns
             useful = useful or bool(columns) or "scores" in row or "score" in row
             try:
                 item = _join(by_id, Labelled(case_from(row, "").id, row, file.label, place))
@@ -83,7 +84,8 @@ def read_labelled(source: LabelSource, folder: Folder, scheme: Scheme) -> list[L
 
 
 def _is_label(column: str) -> bool:
-    return column == "label" or spelling(column).startswith("label_")
+    first, _, rest = spelling(column).partition("_")
+    return first == "label" and rest.removesuffix("s") not in _REMARKS
 
 
 def _rater(file: str, column: str, row: Row) -> str:

@@ -11,7 +11,7 @@ from shipworthy.core.errors import FieldError
 from shipworthy.core.reply import ToolCall
 from shipworthy.formats.calls import arguments_of, has_failed, name_of, pick
 
-_ROLES = {
+ROLES = {
     **dict.fromkeys(("user", "human", "humanmessagechunk"), "user"),
     **dict.fromkeys(("assistant", "ai", "aimessagechunk", "model", "agent", "bot"), "assistant"),
     **dict.fromkeys(("tool", "function", "toolmessagechunk"), "tool"),
@@ -58,11 +58,11 @@ class _Reader:
 
     def read(self, position: int, message: Any) -> None:
         self.position, self.now = position, position
-        message = _unwrapped(message)
+        message = unwrapped(message)
         if not isinstance(message, dict):
             raise self.unknown("is not a message")
         kind = str(message.get("type"))
-        role = _ROLES.get(str(message.get("role") or kind).lower())
+        role = ROLES.get(str(message.get("role") or kind).lower())
         if _is_call(kind) or _is_result(kind):  # an item of the Responses API
             self.parts([message])
         elif role == "system" or kind in _SILENT:
@@ -79,7 +79,7 @@ class _Reader:
             self.assistant(message)
 
     def user(self, message: dict[str, Any]) -> None:
-        parts = _parts(message)
+        parts = parts_of(message)
         self.parts(parts)
         only_results = parts and all(_is_result(_kind(part)) for part in parts)
         # Several user messages in a row are one turn.
@@ -95,17 +95,17 @@ class _Reader:
         # LangChain lists a call and also leaves it in the provider's content.
         ids = {_id(call) for call in listed}
         parts = [
-            part for part in _parts(message) if not (_is_call(_kind(part)) and _id(part) in ids)
+            part for part in parts_of(message) if not (_is_call(_kind(part)) and _id(part) in ids)
         ]
         self.act()
         self.parts(parts, step=1 / (len(parts) + 1))
         for call in listed:
             self.call(call)
-        if (text := _text(parts) or _text([message.get("refusal")])).strip():
+        if (text := text_of(parts) or text_of([message.get("refusal")])).strip():
             self.text = text
 
     def tool(self, message: dict[str, Any]) -> None:
-        parts = _parts(message)
+        parts = parts_of(message)
         if any(_is_result(_kind(part)) for part in parts):
             self.parts(parts)
         else:
@@ -176,7 +176,7 @@ class _Reader:
         hosted_error = isinstance(result, dict) and _kind(result).endswith("tool_result_error")
         call.ok, call.finished = not (has_failed(item) or hosted_error), self.now
         if result and isinstance(result, list) and all(_is_text_block(part) for part in result):
-            result = _text(result)
+            result = text_of(result)
         call.result = result if result or call.ok else item.get("error") or result
 
     def unknown(self, fault: str) -> FieldError:
@@ -187,7 +187,7 @@ class _Reader:
         )
 
 
-def _unwrapped(message: Any) -> Any:
+def unwrapped(message: Any) -> Any:
     """LangChain's serialised messages and `(role, text)` pairs, as ordinary messages."""
     match message:
         case {"role": _}:
@@ -206,7 +206,7 @@ def _listed_calls(message: Any) -> list[Any]:
     return calls or _as_list(pick(message, "function_call") or None)
 
 
-def _parts(message: dict[str, Any]) -> list[Any]:
+def parts_of(message: dict[str, Any]) -> list[Any]:
     return _as_list(pick(message, "parts", "content", "text"))
 
 
@@ -225,7 +225,7 @@ def _is_text_block(part: Any) -> bool:
     return isinstance(part, dict) and part.get("type") in _TEXTS
 
 
-def _text(parts: list[Any]) -> str:
+def text_of(parts: list[Any]) -> str:
     texts = (
         pick(part, "text", "content", "refusal") if isinstance(part, dict) else part
         for part in parts

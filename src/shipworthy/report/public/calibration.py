@@ -54,7 +54,8 @@ def render_calibration(outcome: Outcome, screen: Screen) -> Screen:
                 f"The interval reaches below {outcome.min_kappa:g}; more labels would narrow it."
             )
             screen.prose(doubt, indent=2, style="yellow")
-    _section(screen, list(_figures(outcome)))
+    screen.blank()
+    _rows(screen, _figures(outcome))
     screen.blank()
     head = [Cell(text, "dim") for text in ("", *(f"judge {each}" for each in record.confusion))]
     rows = [
@@ -62,7 +63,9 @@ def render_calibration(outcome: Outcome, screen: Screen) -> Screen:
         for label, row in record.confusion.items()
     ]
     screen.table([head, *rows], "<" + ">" * len(rows), indent=2)
-    _section(screen, list(_probes(record)))
+    screen.blank()
+    screen.line(Cell("Bias probes", "bold"), " (they do not decide trust)")
+    _rows(screen, _probes(record))
     screen.blank()
     if ids := record.disagreements:
         more = f" and {len(ids) - MOST_IDS:,} more" if len(ids) > MOST_IDS else ""
@@ -73,8 +76,7 @@ def render_calibration(outcome: Outcome, screen: Screen) -> Screen:
     return screen
 
 
-def _section(screen: Screen, rows: list[tuple[str, str]]) -> None:
-    screen.blank()
+def _rows(screen: Screen, rows: Iterator[tuple[str, str]]) -> None:
     for name, text in rows:
         screen.prose(f"{name:<17}{text}", indent=2, hang=17)
 

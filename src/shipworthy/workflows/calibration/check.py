@@ -1,12 +1,15 @@
 """The check that is being calibrated, and the labels that it takes."""
 
 from pathlib import Path
+from typing import Any
 
 from shipworthy.checks.base import Check
 from shipworthy.checks.external import RecordedScore
+from shipworthy.checks.registry import check_class
 from shipworthy.contract.checks import INLINE, INLINE_JUDGED, BoundCheck
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import load_contract
+from shipworthy.core.case import Case
 from shipworthy.core.errors import InputError, did_you_mean
 from shipworthy.core.options import listed
 from shipworthy.formats.labels import Scheme
@@ -35,3 +38,7 @@ def scheme_of(check: Check) -> Scheme:
     if isinstance(check, RecordedScore) and (check.range or check.threshold is not None):
         return Scheme(False, check.range or (0.0, 1.0), check.threshold, check.negate)
     return Scheme(pairwise=check.scale() == "pairwise")
+
+
+def judged_inline(case: Case) -> list[dict[str, Any]]:
+    return [each for each in case.checks if check_class(str(each.get("type"))).layer == "judged"]

@@ -100,8 +100,8 @@ async def calibrate(
         version=facts.version,
         labelled_by=labelled_by,
         labelled_at=age,
-        kappa=cohen_kappa(pairs),
-        kappa_interval=kappa_interval(pairs, scheme.classes),
+        kappa=(kappa := cohen_kappa(pairs)),
+        kappa_interval=_around(kappa, kappa_interval(pairs, scheme.classes)),
         labels=len(trials),
         unscored=unscored,
         insufficient=insufficiency(table, unscored),
@@ -162,6 +162,15 @@ def _read(
         raise InputError(Problem(f"labels: {error}", contract.path.name, line)) from None
 
 
+def _around(
+    kappa: float | None, interval: tuple[float, float] | None
+) -> tuple[float, float] | None:
+    """The interval allows for unseen mistakes, so on its own it never reaches a kappa of 1."""
+    if kappa is None or interval is None:
+        return None
+    return min(interval[0], kappa), max(interval[1], kappa)
+
+
 def _reasons(rulings: Sequence[Ruling]) -> dict[str, int]:
     return dict(Counter(each.reason for each in rulings if not each.verdict).most_common())
 
@@ -176,6 +185,9 @@ def _outage(
     for trial, ruling in zip(trials, rulings, strict=True):
         if too_many and not ruling.verdict and ruling.reason in _ROW_LACKS:
             raise InputError(trial.item.problem(_ROW_LACKS[ruling.reason]))
+    if reasons == {"no_score": len(trials)}:
+        fix = "Add a `score` column, or name the key file of `labels export` too"
+        raise InputError(Problem(f"has no recorded score of the judge. {fix}", trials[0].item.file))
     if unscored < len(trials) and not reasons.keys() - {*_ANSWERED, *_ROW_LACKS}:
         return None
     causes = ", ".join(f"{reason} {count:,}" for reason, count in reasons.items())

@@ -8,7 +8,6 @@ from shipworthy.checks.base import Check
 from shipworthy.checks.external import RecordedScore
 from shipworthy.checks.measure import measure
 from shipworthy.checks.pairwise import Comparison, Pairwise
-from shipworthy.checks.registry import check_class
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.contract.checks import INLINE_JUDGED, BoundCheck
 from shipworthy.core.case import Case
@@ -20,6 +19,7 @@ from shipworthy.formats.labelled import REPLY_COLUMNS, Labelled
 from shipworthy.formats.replies import reply_from
 from shipworthy.runner.schedule import Progress
 from shipworthy.targets.session import Session
+from shipworthy.workflows.calibration.check import judged_inline
 
 
 class Trial(NamedTuple):
@@ -65,12 +65,7 @@ def _trial(item: Labelled, label: str, bound: BoundCheck) -> Trial:
     for check in checks:
         check.require(case)
     if isinstance(checks[0], RecordedScore):
-        name, scores = checks[0].score_name, reply.scores or {}
-        if name not in scores:
-            if "score" not in row:
-                fix = f"Add a `score` or `scores.{name}` column, or the key that `labels export` wrote"
-                raise FieldError("", f"the judge's recorded score is missing. {fix}")
-            reply.scores = {name: row["score"]}
+        reply.scores = {checks[0].score_name: row.get("score"), **(reply.scores or {})}
     elif reply.output is None:
         raise FieldError("output", "is missing. Add the column, or map it in the check's `labels`")
     elif isinstance(checks[0], Pairwise) and row.get("other") is None:
@@ -79,8 +74,7 @@ def _trial(item: Labelled, label: str, bound: BoundCheck) -> Trial:
 
 
 def _inline(case: Case, bound: BoundCheck) -> tuple[Check, ...]:
-    judged = [each for each in case.checks if check_class(str(each.get("type"))).layer == "judged"]
-    if not judged:
+    if not (judged := judged_inline(case)):
         raise FieldError("checks", "must hold the judged checks that the label is about")
     return tuple(map(bound.build, judged))
 
