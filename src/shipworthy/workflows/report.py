@@ -23,7 +23,7 @@ from shipworthy.report.private.material import Material
 from shipworthy.report.private.page import render_page
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import read_ledger
-from shipworthy.store.runs import RunFolder, find_run, read_evidence, stored_runs
+from shipworthy.store.runs import RunFolder, find_run, read_evidence
 from shipworthy.transcripts.calibrations import read_disagreements
 from shipworthy.transcripts.records import read_transcripts
 from shipworthy.workflows.history import summaries
@@ -52,9 +52,11 @@ def write_report(
         raise InputError(f"--output takes a file, such as {FILE}, and `{output}` is not one.")
     home = Home(contract_file(path).resolve().parent)
     folders = [find_run(home, name) for name in runs] or [find_run(home, None)]
-    folders = _with_other_shards(home, folders[0]) if len(folders) == 1 else folders
     evidence = read_evidence(folders)
     manifest = evidence.manifest
+    if evidence.problems and (len(folders) > 1 or manifest.shard):
+        # A page that says "block" for want of a shard would belie the run's real verdict.
+        raise InputError(*(text.replace("`decide`", "`report`") for text in evidence.problems))
     run = next((folder for folder in folders if folder.id == manifest.run), folders[0])
     contract = load_contract(path, stage=manifest.stage, recorded=manifest.recorded)
     configured = contract.spec.report.recipients if contract.spec.report else []
@@ -69,14 +71,6 @@ def write_report(
         output = run.private / name
     _write_for_owner(output, page)
     return Written(output, recipients, contract.report_url(manifest.run))
-
-
-def _with_other_shards(home: Home, run: RunFolder) -> list[RunFolder]:
-    """Once shards were decided together, any one of them stands for all that are here."""
-    for other in stored_runs(home) if run.manifest().shard else ():
-        if other.manifest().shard and (decision := other.decision()) and run.id in decision.shards:
-            return [each for each in stored_runs(home) if each.id in decision.shards]
-    return [run]
 
 
 def _material(

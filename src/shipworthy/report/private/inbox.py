@@ -1,0 +1,19 @@
+"""One inbox item, for the person who reviews it."""
+
+from shipworthy.core.encoding import to_text
+from shipworthy.report.screen import Cell, Screen
+from shipworthy.transcripts.inbox import Item
+
+
+def render_item(item: Item, screen: Screen) -> None:
+    screen.line(Cell(item.id, "bold"), "  ", ", ".join(item.signals) or "no signal")
+    screen.prose("Private: redaction may have missed personal data.", style="yellow")
+    for name, value in item.content.items():
+        screen.blank()
+        screen.line(Cell(name, "cyan"))
+        for part in value if isinstance(value, list) else [value]:
+            screen.prose(to_text(part), indent=2)
+    screen.blank()
+    screen.prose("Promoting it copies input, context, turns and origin to a case file:")
+    screen.line(f"shipworthy intake promote {item.id} --by NAME --privacy-checked \\", indent=2)
+    screen.line("--severity high --expected-behavior TEXT", indent=4)
