@@ -4,11 +4,12 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shipworthy.cli import console
+from shipworthy.cli.facts import TextOrJson
 from shipworthy.core.errors import (
     EXIT_FAILED,
     EXIT_NO_EVIDENCE,
@@ -43,7 +44,7 @@ def contracts(
         typer.Option(metavar="NAME", help="A contract without this stage runs every gate."),
     ] = None,
     shadow: Annotated[bool, typer.Option("--shadow", help="With --run: as for `run`.")] = False,
-    format: Annotated[Literal["text", "json"], typer.Option(help="What to print.")] = "text",
+    format: TextOrJson = "text",
 ) -> None:
     """List the repository's contracts as affected by a change or not."""
     from shipworthy.report.public.json import as_json

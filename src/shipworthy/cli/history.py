@@ -1,27 +1,23 @@
 """`status`, `history` and `contracts`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from shipworthy.cli import console
 from shipworthy.cli.contracts import contracts
+from shipworthy.cli.facts import TextOrJson, report
 from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath
 
 app = typer.Typer()
 
-Format = Annotated[Literal["text", "json"], typer.Option("--format", help="What to print.")]
-
 
 @app.command()
-def status(contract: ContractPath = DEFAULT_CONTRACT, format: Format = "text") -> None:
+def status(contract: ContractPath = DEFAULT_CONTRACT, format: TextOrJson = "text") -> None:
     """Show what is stale, or expires within a week."""
     from shipworthy.report.public.history import render_status
-    from shipworthy.report.public.json import as_json
     from shipworthy.workflows import status as workflow
 
-    found = workflow.status(contract)
-    console.out(as_json(found) if format == "json" else render_status(found, console.screen()))
+    report(workflow.status(contract), render_status, format)
 
 
 @app.command()
@@ -31,15 +27,13 @@ def history(
         str | None, typer.Option(metavar="NAME", help="Only this stage's runs. Default: all.")
     ] = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, help="Read the latest N runs.")] = 2000,
-    format: Format = "text",
+    format: TextOrJson = "text",
 ) -> None:
     """Show releases, overrides and readiness for enforcement."""
     from shipworthy.report.public.history import render_history
-    from shipworthy.report.public.json import as_json
     from shipworthy.workflows import history as workflow
 
-    found = workflow.history(contract, stage, limit)
-    console.out(as_json(found) if format == "json" else render_history(found, console.screen()))
+    report(workflow.history(contract, stage, limit), render_history, format)
 
 
 app.command()(contracts)

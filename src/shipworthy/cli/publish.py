@@ -17,7 +17,7 @@ from shipworthy.report.screen import Screen
 
 
 def publish(decision: Decision, job: Job, contract: Path | None) -> None:
-    file = contract and _in_repository(contract)
+    file = _in_repository(contract) if contract else None
     with _optional("annotations"):
         for line in annotations.render(decision, file).splitlines():
             console.command(line)

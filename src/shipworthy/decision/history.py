@@ -66,7 +66,7 @@ def history_of(
     stage: str | None,
     now: datetime,
 ) -> History:
-    """`summaries` are oldest first. Without a `stage`, every stage counts."""
+    """`summaries` has every decision, oldest first, so deciding again hides no release."""
     runs = [summary for summary in summaries if stage in (None, summary.stage)]
     ever = [event for event in ledger.events if isinstance(event, Override)]
     releases = _releases(runs, ever)
@@ -75,7 +75,7 @@ def history_of(
     return History(
         name=name,
         stage=stage,
-        runs=len(runs),
+        runs=len({run.run for run in runs}),
         releases=releases,
         override_rate=fmean(bool(each.overridden) for each in releases) if releases else None,
         repeatedly_overridden={gate: n for gate, n in _commonest(candidates).items() if n > 1},
@@ -84,7 +84,7 @@ def history_of(
             for event in renewed.values()
             if event.expires <= now and event.gate in gates and not _fixed(event, summaries)
         ],
-        readiness=_readiness([summary for summary in runs if summary.shadow]),
+        readiness=_readiness(list({run.run: run for run in runs if run.shadow}.values())),
     )
 
 

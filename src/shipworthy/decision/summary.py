@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from shipworthy.core.finding import Decision, Finding
+from shipworthy.core.finding import Decision, Finding, Status
 from shipworthy.core.spend import Spend
 from shipworthy.core.summary import Summary
 
@@ -42,7 +42,7 @@ def summary_of(decision: Decision) -> Summary:
     )
 
 
-def _statuses(row: Finding) -> set[str]:
+def _statuses(row: Finding) -> set[Status]:
     """Of its rules, which an earlier attempt's failure does not change."""
     return {rule.status for rule in row.rules} - {"no_baseline"} or {"pass"}
 

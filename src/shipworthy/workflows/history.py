@@ -14,7 +14,7 @@ from shipworthy.workflows.memory import recall_summaries
 
 def summaries(contract: Contract, limit: int | None = None) -> list[Summary]:
     """The latest decided runs, oldest first. Runs of chosen cases are not among them."""
-    return recall_summaries(contract, limit)[0]
+    return list({summary.run: summary for summary in recall_summaries(contract, limit)[0]}.values())
 
 
 def history(path: str | Path, stage: str | None, limit: int) -> History:
@@ -22,6 +22,6 @@ def history(path: str | Path, stage: str | None, limit: int) -> History:
     (runs, gap), ledger = recall_summaries(contract, limit), read_ledger(Home(contract.root))
     found = history_of(contract.name, contract.gates, runs, ledger, stage, datetime.now(UTC))
     found.notes = [*filter(None, [gap]), *ledger.problems]
-    if len(runs) == limit:
+    if len({summary.run for summary in runs}) == limit:
         found.notes.append(f"Only the latest {limit:,} runs are counted; --limit takes more.")
     return found

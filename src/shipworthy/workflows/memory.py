@@ -93,7 +93,7 @@ def runs_of(contract: Contract, fingerprint: str) -> list[RunFolder]:
 
 
 def recall_summaries(contract: Contract, limit: int | None) -> tuple[list[Summary], str | None]:
-    """The latest decision of each of the latest runs, oldest first, and why some may be missing."""
+    """Every decision of the latest runs, oldest first, and why some may be missing."""
     home, folder, gap = Home(contract.root), _history(contract), None
     if store := _store(contract):
         try:
@@ -120,7 +120,8 @@ def _history(contract: Contract) -> str:
 
 
 def _latest(names: Sequence[str], limit: int | None) -> list[str]:
-    return list({name.partition(".")[0]: name for name in names}.values())[-(limit or 0) :]
+    runs = sorted({name.partition(".")[0] for name in names})[-(limit or 0) :]
+    return [name for name in names if name >= runs[0]]
 
 
 def _unsent(store: Store, home: Home, folder: str) -> dict[str, bytes]:

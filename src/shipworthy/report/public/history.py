@@ -10,7 +10,7 @@ RELEASES_SHOWN, GATES_SHOWN = 15, 5
 _COLORS = {"current": "green", "expiring": "yellow", "pass": "green", "warn": "yellow"}
 
 
-def render_history(history: History, screen: Screen) -> str:
+def render_history(history: History, screen: Screen) -> None:
     scope = [history.name, f"stage {history.stage}" if history.stage else "all stages"]
     screen.line(Cell("Shipworthy: ", "bold"), " · ".join([*scope, counted(history.runs, "run")]))
     _releases(history, screen)
@@ -31,10 +31,9 @@ def render_history(history: History, screen: Screen) -> str:
     for note in history.notes:
         screen.blank()
         screen.prose(note, style="yellow")
-    return str(screen)
 
 
-def render_status(standings: Standings, screen: Screen) -> str:
+def render_status(standings: Standings, screen: Screen) -> None:
     screen.line(Cell("Shipworthy: ", "bold"), standings.name)
     screen.blank()
     for record in standings.records:
@@ -50,7 +49,6 @@ def render_status(standings: Standings, screen: Screen) -> str:
     screen.line(
         f"{counted(due, 'record')} to see to." if due else "Nothing is stale or expires this week."
     )
-    return str(screen)
 
 
 def _heading(screen: Screen, text: str) -> None:

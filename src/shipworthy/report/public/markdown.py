@@ -16,7 +16,8 @@ CASES_SHOWN = 10
 
 # A host turns mentions, references and addresses into links, and notifies people, unless in code.
 _AS_CODE = re.compile(r"`([^`]+)`|(?<!\S)(\S*(?:@|[#!]\d|://|www\.|:\w+:)\S*)")
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
 
 
 def render(decision: Decision, screen: Screen) -> str:
@@ -33,8 +34,7 @@ def render(decision: Decision, screen: Screen) -> str:
         "|---|---|--:|---|--:|--:|--:|---|---|\n"
     ) + _fitted(map(_row, rows), MAX_BYTES // 3, "rows")
     start, foot = f"{head}{table}\n{notes}{notes and chr(10)}", _foot(decision)
-    explained = [row for row in rows if row.status != "error"]
-    sections = (_section(r) for r in explained if r.status != "pass" or wording.conditions(r))
+    sections = (_section(row) for row in rows if row.status != "error")
     return start + _fitted(sections, MAX_BYTES - len(f"{start}{foot}".encode()), "gates") + foot
 
 
@@ -44,12 +44,13 @@ def unfinished() -> str:
 
 def text(words: str) -> str:
     """One line of prose. Only its `code` keeps a meaning."""
-    parts = _AS_CODE.split(_short(words, 1000))
-    return "".join(
-        code(part) if index % 3 else _MARKUP.sub(_entity, inert(part))
+    parts = _AS_CODE.split(_short(words.strip(), 1000))
+    line = "".join(
+        code(part) if index % 3 else _MARKUP.sub(r"\\\g<0>", inert(part))
         for index, part in enumerate(parts)
         if part
     )
+    return _BLOCK_START.sub(r"\1\\", line)
 
 
 def code(words: str) -> str:
@@ -84,6 +85,9 @@ def _row(finding: Finding) -> str:
 
 
 def _section(finding: Finding) -> str:
+    if finding.status == "pass":
+        remarks = " ".join(wording.conditions(finding))
+        return f"- {code(finding.label)}: {text(remarks)}\n\n" if remarks else ""
     facts = [finding.description, *wording.conditions(finding)]
     facts += [f"Owner: {finding.owner}"] if finding.owner else []
     blocks = [
@@ -115,7 +119,8 @@ def _foot(decision: Decision) -> str:
 
 def _fitted(pieces: Iterable[str], room: int, noun: str) -> str:
     """As many whole pieces as there is room for, and a word about the rest."""
-    rest, kept = f"\n… more {noun} are left out; `--format json` has them all.\n\n", []
+    rest = f"\n… more {noun} are left out; `--format json` has them all.\n\n"
+    kept: list[str] = []
     room -= len(rest.encode())
     for piece in pieces:
         if (room := room - len(piece.encode())) < 0:
