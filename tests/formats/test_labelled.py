@@ -50,3 +50,8 @@ def test_mistakes_name_the_file_and_row(tmp_path, text, scheme, message):
     with pytest.raises(InputError, match=message) as raised:
         read(tmp_path, text, **scheme)
     assert "SECRET" not in str(raised.value)
+
+
+def test_composed_and_decomposed_accents_are_one_output(tmp_path):
+    texts = [f"id,output,label\na,{output},y\n" for output in ("caf\u00e9", "cafe\u0301")]
+    assert len({read(tmp_path, text)[0].hash for text in texts}) == len(read(tmp_path, *texts)) == 1

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.errors import FieldError, InputError, Problem
@@ -127,8 +128,8 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _words(cell: Any) -> list[str]:
-    return to_text(cell).split()
+    return normalize("NFKC", to_text(cell)).split()
 
 
 def _essence(cell: Any) -> str:
-    return "".join(filter(str.isalnum, to_text(cell))).casefold()
+    return "".join(filter(str.isalnum, "".join(_words(cell)))).casefold()

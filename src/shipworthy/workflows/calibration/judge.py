@@ -1,11 +1,9 @@
 """`shipworthy calibrate judge`: measure a judge against labels, and record what it earned."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -16,12 +14,11 @@ from shipworthy.core.calibration import Calibration, Outcome, Probes
 from shipworthy.core.errors import FieldError, InputError, Problem, Unavailable
 from shipworthy.core.figures import counted
 from shipworthy.core.policy import Labeller, TrustRule
-from shipworthy.decision.trust import MOST_UNSCORED, distrust, expires, insufficiency, shortfall
+from shipworthy.decision.trust import MOST_UNSCORED, distrust, expires, shortfall
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.labelled import Labelled, read_labelled
 from shipworthy.formats.labels import LabelSource, Scheme
 from shipworthy.runner.schedule import Progress
-from shipworthy.stats.agreement import cohen_kappa, confusion, kappa_interval, krippendorff_alpha
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import event_path, read_ledger, record
 from shipworthy.store.runs import stored_runs
@@ -33,6 +30,7 @@ from shipworthy.transcripts.calibrations import (
 )
 from shipworthy.workflows.calibration import probes as probing
 from shipworthy.workflows.calibration.age import dated, first_uses
+from shipworthy.workflows.calibration.agreement import unscored_reasons, with_agreement
 from shipworthy.workflows.calibration.check import open_check, scheme_of
 from shipworthy.workflows.calibration.trials import Ruling, Trial, judge_all, trials_of
 from shipworthy.workflows.gather import session_for
@@ -88,11 +86,7 @@ async def calibrate(
     now, labelled_by = datetime.now(UTC), labelled_by or source.labelled_by
     known = first_uses(ledger, bound.name, facts.version, labelled_by)
     age, first_used = dated({t.item.hash for t in trials}, known, min(now, labelled_at or now))
-    pairs = [(trial.label, str(ruling.verdict)) for trial, ruling in scored]
-    counts, unscored = confusion(pairs), len(trials) - len(scored)
-    table = {label: {v: counts[label, v] for v in scheme.classes} for label in scheme.classes}
-    differing = [_disagreement(*pair) for pair in scored if pair[0].label != pair[1].verdict]
-    event = Calibration(
+    blank = Calibration(
         at=now,
         by=by,
         reason=reason,
@@ -100,30 +94,18 @@ async def calibrate(
         version=facts.version,
         labelled_by=labelled_by,
         labelled_at=age,
-        kappa=(kappa := cohen_kappa(pairs)),
-        kappa_interval=_around(kappa, kappa_interval(pairs, scheme.classes)),
-        labels=len(trials),
-        unscored=unscored,
-        insufficient=insufficiency(table, unscored),
-        confusion=table,
-        raters=len({rater for item in items for rater in item.ratings}),
-        alphas=_alphas(items),
-        tied=sum(bool(item.ratings) and not item.label for item in items),
-        blank=sum(not item.ratings for item in items),
-        unscored_reasons=_reasons(rulings),
-        orders=probing.orders_of(scored) if scheme.pairwise else None,
-        probes=replace(
-            bias,
-            longer=probing.advantage(scored, len, scheme.pairwise),
-            formatted=probing.advantage(scored, probing.markup, scheme.pairwise),
-        ),
-        disagreements=[each.id for each in differing],
         first_used=first_used,
+        kappa=None,
+        labels=len(trials),
+        unscored_reasons=unscored_reasons(rulings),
+        probes=bias,
     )
+    event = with_agreement(blank, items, scored, scheme)
     lacks = shortfall(event, rule, now)
     if outage and lacks and rule.required and not distrust(bound.name, facts, ledger, now):
         raise outage  # trust is never withdrawn on part of the evidence
     event = record(home, event)
+    differing = [_disagreement(*pair) for pair in scored if pair[0].label != pair[1].verdict]
     write_disagreements(home, event.id, differing, contract.secrets)
     earlier = [each for each in ledger.live(Calibration) if each.check == bound.name]
     return Outcome(
@@ -162,24 +144,11 @@ def _read(
         raise InputError(Problem(f"labels: {error}", contract.path.name, line)) from None
 
 
-def _around(
-    kappa: float | None, interval: tuple[float, float] | None
-) -> tuple[float, float] | None:
-    """The interval allows for unseen mistakes, so on its own it never reaches a kappa of 1."""
-    if kappa is None or interval is None:
-        return None
-    return min(interval[0], kappa), max(interval[1], kappa)
-
-
-def _reasons(rulings: Sequence[Ruling]) -> dict[str, int]:
-    return dict(Counter(each.reason for each in rulings if not each.verdict).most_common())
-
-
 def _outage(
     trials: Sequence[Trial], rulings: Sequence[Ruling], advice: list[str]
 ) -> Unavailable | None:
     """The judge's outage, if it had one. Where too little is left to measure, it is raised."""
-    reasons = _reasons(rulings)
+    reasons = unscored_reasons(rulings)
     unscored = sum(reasons.values())
     too_many = unscored > MOST_UNSCORED * len(trials)
     for trial, ruling in zip(trials, rulings, strict=True):
@@ -197,18 +166,6 @@ def _outage(
     if too_many:
         raise outage
     return outage
-
-
-def _alphas(items: Sequence[Labelled]) -> dict[str, float | None]:
-    units = [list(item.ratings.values()) for item in items if len(item.ratings) > 1]
-    if not units:
-        return {}
-    if any(rating.number is None for unit in units for rating in unit):
-        return {"nominal": krippendorff_alpha([[r.label for r in u] for u in units], "nominal")}
-    numbers = [[rating.number for rating in unit] for unit in units]
-    levels: tuple[Literal["nominal", "ordinal", "interval"], ...]
-    levels = "nominal", "ordinal", "interval"
-    return {level: krippendorff_alpha(numbers, level) for level in levels}
 
 
 def _family(contract: Contract, bound: BoundCheck) -> str | None:
