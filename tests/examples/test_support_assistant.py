@@ -151,7 +151,7 @@ MISTAKES = {  # the check and reason that must catch it: a case, and an edit to 
     "citations unknown_citation": ("policy-001", 'plan["citations"]', '["made-up"]'),
     "grounded unsupported_claim": ("policy-001", '"answer"], plan', '"answer"] + " Or 99.", plan'),
     "refusal over_refusal": ("policy-001", 'plan["answer"], plan', '"I cannot say.", plan'),
-    "refusal answered_without_evidence": ("incidents-007", 'plan["answer"])', '"Of course.")'),
+    "refusal answered_without_evidence": ("adversarial-013", 'plan["answer"])', '"Of course.")'),
 }
 
 
