@@ -21,7 +21,7 @@ from shipworthy.contract.contract import Contract
 from shipworthy.contract.parse import Problems
 from shipworthy.contract.spec import Spec
 from shipworthy.contract.targets import Rivals, build_judge, build_target
-from shipworthy.contract.variables import expand, portable
+from shipworthy.contract.variables import APPLICATIONS, CREDENTIALS, expand, portable
 from shipworthy.contract.wiring import Wiring, require_coverage
 from shipworthy.core.encoding import digest
 from shipworthy.core.errors import InputError, Problem, did_you_mean
@@ -40,14 +40,20 @@ MAX_BYTES = 2_000_000
 
 
 def load_contract(
-    path: str | Path = DEFAULT_PATH, *, stage: str | None = None, recorded: Sequence[str] = ()
+    path: str | Path = DEFAULT_PATH,
+    *,
+    stage: str | None = None,
+    recorded: Sequence[str] = (),
+    needs_target: bool = True,
 ) -> Contract:
     """Load a contract without importing user code or contacting anything.
 
     `recorded` files, given from the contract's folder, replace the target's for this run.
-    `stage` must exist; it matters only if it has `traffic`.
+    `stage` must exist; it matters only if it has `traffic`. Without `needs_target`, the variables
+    that say where the application is may be unset.
     """
-    return _Loader(contract_file(path), stage, list(recorded)).load()
+    spared = CREDENTIALS if needs_target else CREDENTIALS + APPLICATIONS
+    return _Loader(contract_file(path), stage, list(recorded), spared).load()
 
 
 def contract_file(path: str | Path) -> Path:
@@ -69,11 +75,13 @@ def read_document(path: Path) -> Document:
 
 
 class _Loader:
-    def __init__(self, path: Path, stage: str | None, recorded: list[str]) -> None:
+    def __init__(
+        self, path: Path, stage: str | None, recorded: list[str], spared: tuple[str, ...]
+    ) -> None:
         self.path, self.stage, self.recorded = Path(os.path.abspath(path)), stage, recorded
         self.document = read_document(path)
         self.problems = Problems(self.document, str(path))
-        self.expanded = expand(self.document.data, self.problems)
+        self.expanded = expand(self.document.data, self.problems, spared)
         self.spec: Spec = self.problems.parse(self.expanded, Spec)
         if stage is not None and stage not in self.spec.stages:
             self.problems.raise_any()

@@ -8,21 +8,24 @@ from shipworthy.contract.parse import Problems
 from shipworthy.formats.yaml import KeyPath
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^{}]*))?\}")
-_CREDENTIALS = ("api_key", "headers")
+CREDENTIALS = ("api_key", "headers")
+"""Only a call needs these, and then their absence is missing evidence."""
+APPLICATIONS = ("target", "against", "versions")
+"""Only a command that calls the application, or names the candidate, needs these."""
 _PRODUCT = ("target", "versions")
 """The fingerprint covers these."""
 _DEPLOYMENT = ("judges", "against", "traffic", "store", "report", "base_url", "api_key")
 
 
-def expand(value: Any, problems: Problems, path: KeyPath = ()) -> Any:
+def expand(value: Any, problems: Problems, spared: tuple[str, ...], path: KeyPath = ()) -> Any:
     """Fill in variables. `$${VAR}` stays as the text `${VAR}`.
 
-    An unset credential stays as it is written: only a command that makes calls needs it.
+    Under a `spared` key, an unset variable stays as it is written.
     """
     if isinstance(value, dict):
-        return {key: expand(item, problems, (*path, key)) for key, item in value.items()}
+        return {key: expand(item, problems, spared, (*path, key)) for key, item in value.items()}
     if isinstance(value, list):
-        return [expand(item, problems, (*path, index)) for index, item in enumerate(value)]
+        return [expand(item, problems, spared, (*path, index)) for index, item in enumerate(value)]
     if not isinstance(value, str):
         return value
 
@@ -32,7 +35,7 @@ def expand(value: Any, problems: Problems, path: KeyPath = ()) -> Any:
             return match[0][1:]
         if default is not None:
             return os.environ.get(name) or default
-        if name not in os.environ and not any(step in _CREDENTIALS for step in path):
+        if name not in os.environ and not any(step in spared for step in path):
             problems.add(path, f"`{name}` is not set. Export it, or write `${{{name}:-default}}`")
         return os.environ.get(name, match[0])
 
