@@ -109,6 +109,18 @@ def test_a_module_that_raises_on_import_is_missing_evidence_in_every_format(proj
     assert "PRIVATE" in project.cli("show", "c0").out
 
 
+def test_show_folds_equal_samples_and_says_which_calls_overlapped(project):
+    calls = [{"name": "verify", "started": 0, "finished": 2}, {"name": "refund", "started": 1}]
+    rows = [{"id": "a", "output": text, "tool_calls": calls} for text in ("same", "other", "same")]
+    project.write("rows.jsonl", rows)
+    checks = {"order": {"type": "tool_order", "call": "refund", "after": "verify"}}
+    project.contract(target={"recorded": "rows.jsonl"}, checks=checks)
+    project.run()
+    shown = project.cli("show", "a").out
+    assert "Samples 1, 3 of 3" in shown and "Sample 2 of 3" in shown
+    assert shown.count("started before verify had finished") == 2
+
+
 def test_a_rejected_key_stops_the_run_at_once_and_is_stored_nowhere(project):
     with serve(Answer("Bad key sk-very-secret", status=401)) as server:
         target = {"model": "openai:m", "base_url": server.base_url, "api_key": "${KEY}"}

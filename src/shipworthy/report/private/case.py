@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from shipworthy.core.encoding import to_text
+from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.evidence import Sample
 from shipworthy.core.figures import figure
-from shipworthy.core.reply import ToolCall
+from shipworthy.core.reply import Reply, ToolCall
 from shipworthy.report.screen import Cell, Screen
 from shipworthy.transcripts.records import Transcript
 
@@ -35,19 +35,24 @@ def render_case(run: str, samples: Sequence[tuple[Sample, Transcript]], screen: 
     screen.line(Cell(f"Case {case.id}", "bold"), Cell(f"  {' · '.join(facts)}", "dim"))
     for field in _ASKED:
         _section(screen, field.replace("_", " ").capitalize(), getattr(case, field) or None)
+    alike: dict[str, list[tuple[Sample, Transcript]]] = {}
     for sample, transcript in samples:
-        _sample(screen, sample, transcript, len(samples))
+        alike.setdefault(_likeness(sample, transcript), []).append((sample, transcript))
+    for group in alike.values():
+        numbers = ", ".join(str(sample.repeat + 1) for sample, _ in group)
+        title = f"Samples {numbers} of {len(samples)}, alike but for timing"
+        _sample(screen, *group[0], title if group[1:] else f"Sample {numbers} of {len(samples)}")
     return str(screen)
 
 
-def _sample(screen: Screen, sample: Sample, transcript: Transcript, of: int) -> None:
+def _sample(screen: Screen, sample: Sample, transcript: Transcript, title: str) -> None:
     screen.blank()
     metrics = asdict(sample.metrics).items()
     facts = [
         f"{name} {figure(n, name).removesuffix(' ms')}" for name, n in metrics if n is not None
     ]
     state = "" if sample.state == "replied" else f"  {sample.state}: {sample.reason}"
-    screen.line(Cell(f"Sample {sample.repeat + 1} of {of}", "bold"), Cell(state, "red"))
+    screen.line(Cell(title, "bold"), Cell(state, "red"))
     if facts:
         screen.prose(" · ".join(facts), style="dim")
     _section(screen, "Error", transcript.error or None)
@@ -55,7 +60,8 @@ def _sample(screen: Screen, sample: Sample, transcript: Transcript, of: int) -> 
         _section(screen, "Error", reply.error)
         _section(screen, "Output", reply.output)
         if reply.tool_calls is not None:
-            _section(screen, "Tool calls", "\n".join(map(_call, reply.tool_calls)) or "none")
+            calls = "\n".join(_call(call, reply.tool_calls) for call in reply.tool_calls)
+            _section(screen, "Tool calls", calls or "none")
         if reply.retrieved is not None:
             _section(screen, "Retrieved", "\n".join(map(to_text, reply.retrieved)) or "nothing")
         _section(screen, "State", reply.state)
@@ -70,12 +76,30 @@ def _sample(screen: Screen, sample: Sample, transcript: Transcript, of: int) -> 
         _verbatim(screen, transcript.explanations.get(name, ""), 6)
 
 
-def _call(call: ToolCall) -> str:
+def _likeness(sample: Sample, transcript: Transcript) -> str:
+    reply = transcript.reply or Reply()
+    calls = [(call.name, call.arguments, call.result, call.ok) for call in reply.tool_calls or ()]
+    return digest(
+        (sample.marks, transcript.error, reply.output, calls, reply.retrieved, reply.state)
+    )
+
+
+def _call(call: ToolCall, every: list[ToolCall]) -> str:
     result = to_text(call.result).replace("\n", " ")
     result = result if len(result) <= LONGEST_RESULT else f"{result[:LONGEST_RESULT]}…"
     state = {True: "", False: "failed ", None: "no result "}[call.ok]
     ending = f" → {state}{result}" if state or result else ""
-    return f"turn {call.turn + 1}: {call.name}({to_text(call.arguments)}){ending}"
+    running = [other.name for other in every if other is not call and _starts_during(call, other)]
+    overlap = f"\n  started before {', '.join(running)} had finished" if running else ""
+    return f"turn {call.turn + 1}: {call.name}({to_text(call.arguments)}){ending}{overlap}"
+
+
+def _starts_during(call: ToolCall, other: ToolCall) -> bool:
+    if call.turn != other.turn or call.started is None or other.started is None:
+        return False
+    return other.started <= call.started and (
+        other.finished is None or call.started < other.finished
+    )
 
 
 def _section(screen: Screen, title: str, value: Any) -> None:
