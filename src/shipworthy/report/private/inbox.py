@@ -14,6 +14,9 @@ def render_item(item: Item, screen: Screen) -> None:
         for part in value if isinstance(value, list) else [value]:
             screen.prose(to_text(part), indent=2)
     screen.blank()
-    screen.prose("Promoting it copies input, context, turns and origin to a case file:")
+    screen.prose(
+        "Promoting it copies to a case file: input, context, turns, origin, and the columns "
+        "that your cases have too."
+    )
     screen.line(f"shipworthy intake promote {item.id} --by NAME --privacy-checked \\", indent=2)
     screen.line("--severity high --expected-behavior TEXT", indent=4)

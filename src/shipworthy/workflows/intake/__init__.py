@@ -1,0 +1,1 @@
+"""From production to the case set: import, review, promote."""

@@ -1,0 +1,1 @@
+"""Converts a promptfoo config into a contract and cases."""
