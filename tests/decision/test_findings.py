@@ -129,3 +129,11 @@ def test_failures_are_classed():
 def test_critical_cases_come_first_and_then_the_worst():
     finding = found(gate(), {"a": "10", "b": "00", "c": "1110"}, critical=["c"])
     assert finding.failed_cases == ["c", "b", "a"]
+
+
+def test_a_partly_scored_sample_is_evidence_whether_it_passed_or_failed():
+    for mark in (0, 1):
+        cases = {"a": [{"ok": mark, "valid": None}]}
+        assert found(gate(check=["ok", "valid"], min=0), cases).status == "pass"
+    assert found(gate(check=["ok", "valid"]), {"a": [{"ok": 0, "valid": None}]}).value == 0
+    assert found(gate(check=["ok", "valid"]), {"a": [{"ok": 1, "valid": None}]}).value is None

@@ -88,8 +88,10 @@ def _finding(watch: Watch) -> Finding:
     if p_value is not None:
         concerns.insert(0, "untrusted" if row.distrusted else "fail")
         condition += f"failed {min(s.needed for s in broken)} times in a row ({chance(p_value)})"
+    elif unsure:
+        condition += "only failed or went unscored"
     else:
-        condition += "only failed or went unscored" if unsure else "only failed"
+        condition = "no case that passed every baseline run now only fails"
     counts = [r.reference.comparison for r in watch.rows if r.reference and r.reference.comparison]
     finding = replace(
         bare_finding(row),

@@ -64,7 +64,7 @@ def finding_of(row: Row) -> Finding:
     concerns = _apply_rules(row, finding)
     _add_value(row, finding)
     _add_comparison(row, finding)
-    if not _has_a_score(row, finding):
+    if not rests_on_a_score(row):
         concerns.append("unscored")
     for check, why in row.distrusted.items():
         if any(check in sample.marks for sample in _samples(row, reading.low)):
@@ -128,16 +128,10 @@ def _fails_without_judges(row: Row, index: int) -> bool:
     return row.rulings("trusted")[index].result.status == "fail"
 
 
-def _has_a_score(row: Row, finding: Finding) -> bool:
-    if finding.unscored < finding.samples:
-        return True
-    return row.gate.metric is None and any(min(runs) < 1 for runs in row.reading.high.values())
-
-
 def _add_value(row: Row, finding: Finding) -> None:
     """Unscored samples show at their worst, so that missing evidence never flatters."""
     gate, tally = row.gate, row.view("worst", "max" if row.gate.rules == ["max"] else "min").tally
-    if not _has_a_score(row, finding):
+    if finding.unscored == finding.samples and (gate.metric or not finding.failures):
         return
     if gate.metric:  # whose worst is infinite, so show what was observed
         if finding.unscored:
