@@ -33,6 +33,7 @@ def test_a_check_that_can_block_shares_the_rate_and_is_always_shown():
 def test_a_missing_sample_does_not_clear_a_streak():
     finding = broken("00??", broken_cases="hard")
     assert (finding.status, finding.unscored_cases) == ("unscored", ["c000"])
+    assert finding.unscored_reasons == {"unavailable": 2}
     assert broken("????", broken_cases="hard").status == "pass"
 
 

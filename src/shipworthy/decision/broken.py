@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from shipworthy.core.figures import chance, counted
 from shipworthy.core.finding import Finding, RuleResult, Status
 from shipworthy.core.policy import Tier
-from shipworthy.decision.findings import bare_finding, case_results, with_concerns
+from shipworthy.decision.findings import bare_finding, case_results, unscored_reasons, with_concerns
 from shipworthy.decision.rows import STOPPING, Board, Row
 from shipworthy.stats.binomial import streak_length, streak_p
 
@@ -82,6 +82,7 @@ def _finding(watch: Watch) -> Finding:
     row = watch.rows[0]
     broken = [s for s in watch.streaks if s.failures >= s.needed]
     unsure = [s for s in watch.streaks if s.failures < s.needed <= s.failures + s.unscored]
+    unscored = {streak.case: streak.unscored for streak in unsure}
     concerns: list[Status] = ["unscored"] if unsure else []
     p_value = min((streak.p_value for streak in broken), default=None)
     condition = f"{counted(len(broken or unsure), 'case')} passed every baseline run and now "
@@ -100,8 +101,9 @@ def _finding(watch: Watch) -> Finding:
         p_value=p_value,
         cases=len(broken + unsure),
         samples=sum(streak.failures + streak.unscored for streak in broken + unsure),
-        unscored=sum(streak.unscored for streak in broken + unsure),
-        unscored_cases=[streak.case for streak in unsure],
+        unscored=sum(unscored.values()),
+        unscored_cases=list(unscored),
+        unscored_reasons=unscored_reasons(row, unscored, "streak"),
         rules=[RuleResult("broken_cases", 0, len(broken), [*concerns, "pass"][0], condition)],
         comparison=replace(
             counts[0],

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from msgspec.structs import replace
 
-from shipworthy.core.evidence import Sample
+from shipworthy.core.evidence import Purpose, Sample
 from shipworthy.core.figures import counted
 from shipworthy.core.finding import CaseResult, Finding, RuleResult, Status
 from shipworthy.core.score import Mark
@@ -60,7 +60,7 @@ def finding_of(row: Row) -> Finding:
         sum(reading.unscored.values()),
         sorted(reading.unscored),
     )
-    finding.unscored_reasons = _unscored_reasons(row, finding.unscored)
+    finding.unscored_reasons = unscored_reasons(row, reading.unscored, row.upto)
     concerns = _apply_rules(row, finding)
     _add_value(row, finding)
     _add_comparison(row, finding)
@@ -211,14 +211,15 @@ def _kind(
     return "structural" if all(facts[check].structural for check in checks) else "semantic"
 
 
-def _unscored_reasons(row: Row, total: int) -> dict[str, int]:
+def unscored_reasons(row: Row, unscored: dict[str, int], upto: Purpose) -> dict[str, int]:
+    """Why these cases have that many unscored samples, the commonest reason first."""
     reasons: Counter[str] = Counter()
-    for sample in _samples(row, row.reading.unscored):
-        if sample.purpose == "streak" and row.upto != "streak":
+    for sample in _samples(row, unscored):
+        if sample.purpose == "streak" and upto != "streak":
             continue
         if reason := _why_unscored(row, sample):
             reasons[reason] += 1
-    if lacking := total - reasons.total():
+    if lacking := sum(unscored.values()) - reasons.total():
         reasons["too_few_samples"] = lacking
     return dict(sorted(reasons.items(), key=lambda item: (-item[1], item[0])))
 
