@@ -54,6 +54,8 @@ def write_report(
     folders = [find_run(home, name) for name in runs] or [find_run(home, None)]
     evidence = read_evidence(folders)
     manifest = evidence.manifest
+    if manifest.task != "run":
+        raise InputError(f"Run {manifest.run} is a {manifest.task} run, which has no verdict.")
     if evidence.problems and (len(folders) > 1 or manifest.shard):
         # A page that says "block" for want of a shard would belie the run's real verdict.
         raise InputError(*(text.replace("`decide`", "`report`") for text in evidence.problems))
@@ -85,6 +87,7 @@ def _material(
         decision = verdict.decide(policy, evidence, ledger, memory, datetime.now(UTC))
     ledger = replace(ledger, events=[e for e in ledger.events if e.at <= decision.decided])
     baseline = _baseline(decision, ledger)
+    earlier = RunFolder(home.runs / baseline.run) if baseline else None
     return Material(
         decision=decision,
         evidence=evidence,
@@ -92,9 +95,8 @@ def _material(
         ledger=ledger,
         baseline=baseline,
         transcripts=chain.from_iterable(read_transcripts(folder.private) for folder in folders),
-        baseline_transcripts=(
-            read_transcripts(RunFolder(home.runs / baseline.run).private) if baseline else ()
-        ),
+        baseline_transcripts=read_transcripts(earlier.private) if earlier else (),
+        baseline_samples=earlier.samples() if earlier else [],
         disagreements=partial(read_disagreements, home),
         history=summaries(contract, RUNS_RECALLED),
     )

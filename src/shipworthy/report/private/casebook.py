@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from shipworthy.core.case import Case, ExpectedTool
 from shipworthy.core.encoding import to_text
-from shipworthy.core.evidence import Sample
+from shipworthy.core.evidence import Metrics, Sample
 from shipworthy.core.figures import figure
 from shipworthy.core.finding import Finding
 from shipworthy.core.reply import ToolCall
@@ -62,7 +62,8 @@ class Entry(Struct, omit_defaults=True, gc=False):
     source: str = ""
     tags: tuple[str, ...] = ()
     asked: dict[str, Text] = {}
-    baseline: Content | None = None
+    baseline: Try | None = None
+    """Its first sample, if its transcript is on this machine."""
 
 
 def cases_behind(finding: Finding) -> set[str]:
@@ -94,7 +95,9 @@ class Casebook:
 
     def gist(self, case: str, check: str | None) -> tuple[str, str]:
         """What a case asked, and the explanation of its lowest score on a check."""
-        entry, name = self.entries[case], check or ""
+        if (entry := self.entries.get(case)) is None:  # it failed in an earlier attempt
+            return "", ""
+        name = check or ""
         sample = min(entry.samples, key=lambda each: each.marks.get(name, PASSED).value or 0)
         content = sample.content or Content()
         asked, why = entry.asked.get("input"), content.explanations.get(name, content.error)
@@ -137,7 +140,7 @@ class Casebook:
 
     def _urgency(self, entry: Entry) -> tuple[bool | str, ...]:
         has = entry.states.__contains__
-        troubled = has("cause") or has("failed") or has("unscored") or has("worse")
+        troubled = has("failed") or has("unscored") or has("worse")
         order = (has("cause"), troubled, troubled and has("critical"), has("worse"))
         return (*(not first for first in order), entry.id)
 
@@ -153,11 +156,13 @@ class Casebook:
             for sample in entry.samples:
                 if sample.repeat == transcript.repeat:
                     sample.content = _content(transcript, keep)
+        firsts = {each.case: each for each in self.material.baseline_samples if each.repeat == 0}
         for transcript in before:
             if transcript.repeat == 0 and transcript.case.id in self.material.unchanged:
                 entry = self.entries[transcript.case.id]
                 keep = partial(self.texts.add, urgent=bool(entry.gates))
-                entry.baseline = _content(transcript, keep)
+                facts = _facts(firsts[entry.id].metrics) if entry.id in firsts else ""
+                entry.baseline = Try(0, facts, content=_content(transcript, keep))
 
 
 def _asked(case: Case) -> dict[str, Any]:
@@ -178,9 +183,8 @@ def _tool(tool: ExpectedTool) -> str:
     return tool.name if tool.arguments is None else f"{tool.name}({to_text(tool.arguments)})"
 
 
-def _try(sample: Sample, checks: set[str]) -> Try:
-    metrics = sample.metrics
-    facts = [
+def _facts(metrics: Metrics) -> str:
+    return " · ".join(
         figure(value, name) + unit
         for name, value, unit in (
             ("latency_ms", metrics.latency_ms, ""),
@@ -189,10 +193,13 @@ def _try(sample: Sample, checks: set[str]) -> Try:
             ("output_tokens", metrics.output_tokens, " tokens out"),
         )
         if value is not None
-    ]
+    )
+
+
+def _try(sample: Sample, checks: set[str]) -> Try:
     return Try(
         sample.repeat,
-        " · ".join(facts),
+        _facts(sample.metrics),
         {name: mark for name, mark in sample.marks.items() if mark != PASSED},
         sorted(checks.difference(sample.marks)),
         "" if sample.state == "replied" else f"{sample.state}: {sample.reason}",

@@ -59,5 +59,6 @@ def _gauge(finding: Finding, rule: RuleResult) -> Gauge | None:
         value, limit = baseline * (1 + rule.value), baseline * (1 + tolerance)
         return Gauge(rule, metric, value, limit, None, baseline)
     drops = compared and compared.interval
-    interval = (baseline - drops[1], baseline - drops[0]) if drops else None
-    return Gauge(rule, metric, baseline - rule.value, baseline - tolerance, interval, baseline)
+    interval = (max(0, baseline - drops[1]), min(1, baseline - drops[0])) if drops else None
+    limit = max(0, baseline - tolerance)
+    return Gauge(rule, metric, baseline - rule.value, limit, interval, baseline)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from shipworthy.core.baseline import Baseline, Quarantine
 from shipworthy.core.event import Event
-from shipworthy.core.evidence import Evidence
+from shipworthy.core.evidence import Evidence, Sample
 from shipworthy.core.finding import Decision
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.policy import Policy
@@ -46,6 +46,7 @@ class Material:
     transcripts: Iterable[Transcript]
     baseline_transcripts: Iterable[Transcript]
     """Both are read once, and need not fit in memory."""
+    baseline_samples: list[Sample]
     disagreements: Callable[[str], list[Disagreement]]
     """By the id of a calibration."""
     history: list[Summary]

@@ -96,7 +96,7 @@ def _folded(rows: list[Finding]) -> tuple[list[Finding], list[Finding]]:
 
 def _ticks(text: str) -> Markup:
     """A message with its `names` set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _joined(names: tuple[str, ...]) -> str:

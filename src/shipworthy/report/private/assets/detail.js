@@ -61,7 +61,7 @@ function sampleSide(entry, sample) {
 /** What a reply can be held against, the most telling first. */
 function rivalsOf({ baseline, asked, samples }) {
   return [
-    baseline && { title: "Baseline", chip: "Baseline", facts: "Its first sample", content: baseline },
+    baseline && { ...baseline, title: "Baseline, sample 1", chip: "Baseline" },
     asked?.expected !== undefined && { title: "Expected", chip: "Expected", content: { output: asked.expected } },
     ...samples.map((sample) => sampleSide({ samples }, sample)),
   ].filter(Boolean);
@@ -108,7 +108,6 @@ function checkList(entry, sample) {
     if (value === 1 && !said.has(check) && before === mean) return passed.push(check);
     const title = h(
       "p",
-      sign(markTone(value)),
       h("b", check),
       h("span", value === null ? "unscored" : score(value)),
       reason === "skipped"
@@ -116,10 +115,11 @@ function checkList(entry, sample) {
         : h("code", reason),
       before !== mean && h("small", `mean ${score(mean)}, baseline ${score(before)}`),
     );
+    const why = said.has(check) && textBlock(said.get(check));
     const rank = reason === "skipped" ? 0.999 : (value ?? 0.001);
-    rows.push({ rank, item: h("li", title, said.has(check) && textBlock(said.get(check))) });
+    rows.push({ rank, item: h("li", sign(markTone(value)), title, why) });
   });
   rows.sort((a, b) => a.rank - b.rank);
-  const rest = passed.length && h("li", h("p", sign("pass"), h("span.quiet", passed.join(", "))));
+  const rest = passed.length && h("li", sign("pass"), h("p.quiet", passed.join(", ")));
   return h("ul.card.checks", rows.map((row) => row.item), rest);
 }
