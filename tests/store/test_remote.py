@@ -49,13 +49,13 @@ def s3(tmp_path):
         ports = {name: s.getsockname()[1] for name, s in zip(options, sockets, strict=True)}
     data, url = tmp_path / "weed", f"http://127.0.0.1:{ports['s3.port']}"
     data.mkdir()
-    credentials = [{"accessKey": KEY, "secretKey": SECRET}]
-    identity = {
-        "name": "ci",
-        "credentials": credentials,
-        "actions": ["Admin", "Read", "Write", "List"],
-    }
-    (data / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    # For an administrator, SeaweedFS makes any bucket that is written to.
+    rights = {"admin": ["Admin"], KEY: ["Read", "Write", "List"]}
+    identities = [
+        {"name": key, "credentials": [{"accessKey": key, "secretKey": SECRET}], "actions": actions}
+        for key, actions in rights.items()
+    ]
+    (data / "s3.json").write_text(json.dumps({"identities": identities}))
     command = ["weed", "server", "-s3", "-dir=.", "-s3.config=s3.json", "-master.telemetry=false"]
     command += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.port.iceberg=0"]
     command += ["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]
@@ -71,7 +71,7 @@ def s3(tmp_path):
             with suppress(OSError), socket.create_connection(("127.0.0.1", ports["s3.port"])):
                 break
             time.sleep(0.3)
-        system = s3fs.S3FileSystem(key=KEY, secret=SECRET, endpoint_url=url)
+        system = s3fs.S3FileSystem(key="admin", secret=SECRET, endpoint_url=url)
         system.mkdir("history")
         while not system.exists("history/ready"):  # it listens before it has a volume to write to
             assert time.monotonic() < deadline

@@ -104,6 +104,16 @@ def test_deciding_under_a_laxer_contract_erases_nothing(project, job):
     assert job(fresh=False).exit_code == 1
 
 
+def test_trying_out_a_stricter_contract_leaves_no_failure(project, job):
+    lax, strict = ({"right": {"check": "right", "min": bound}} for bound in (0, 1))
+    gated(project, gates=lax)
+    job("no")
+    gated(project, gates=strict)
+    assert shipworthy.decide(project.path).exit_code == 1
+    gated(project, gates=lax)
+    assert job(fresh=False).exit_code == 0
+
+
 def test_a_store_inside_the_repository_is_no_part_of_the_candidate(project, job):
     gated(project, store="history", watch=["."]).commit()
     job("no")

@@ -14,6 +14,7 @@ from shipworthy.contract.load import contract_file, load_contract, read_document
 from shipworthy.core.errors import InputError
 from shipworthy.core.options import listed
 from shipworthy.hosts import ci
+from shipworthy.hosts.base import BaseCommit
 from shipworthy.hosts.git import Repository
 from shipworthy.store.home import Home
 
@@ -38,7 +39,7 @@ def list_contracts(given: Sequence[Path], base: str | None, stage: str | None) -
     paths = [contract_file(path).resolve() for path in given] or _found(repository)
     scheduled = bool(job and job.scheduled)
     base = None if scheduled else base or (job.base if job else None)
-    change = _Change(repository, base) if base else None
+    change = _Change(base) if base else None
     always = "a scheduled run looks for drift" if scheduled else "there is no base to compare with"
     listing = []
     for path in paths:
@@ -51,9 +52,9 @@ def list_contracts(given: Sequence[Path], base: str | None, stage: str | None) -
                 stage if stage in _stages(path) else None,
             )
         )
-    for name in filter(is_contract, change.deleted if change and not given else ()):
-        assert repository
-        listing.append(Listed(_shown(repository.top / name), "removed", "the base has it"))
+    if change and not given:
+        gone = [change.repository.top / name for name in change.deleted if is_contract(name)]
+        listing += [Listed(_shown(path), "removed", "only the base has it") for path in gone]
     return listing
 
 
@@ -73,14 +74,9 @@ def _found(repository: Repository | None) -> list[Path]:
 class _Change:
     """From where this work left the base, to the files as they are on disk."""
 
-    def __init__(self, repository: Repository | None, base: str) -> None:
-        start = repository and repository.run("merge-base", "--end-of-options", base, "HEAD")
-        if not repository or not start or start.returncode:
-            raise InputError(
-                f"The base `{base}` cannot be read, so nothing can be called unaffected. "
-                "Fetch it with its history (`fetch-depth: 0` or `GIT_DEPTH: 0` in CI)."
-            )
-        self.repository, self.start = repository, start.stdout.decode().strip()
+    def __init__(self, base: str) -> None:
+        commit = BaseCommit(Path.cwd(), base)
+        self.repository, self.start = commit.repository, commit.id
         self.deleted = self._differing("--diff-filter=D")
 
     def reaches(self, path: Path) -> str | None:

@@ -47,6 +47,8 @@ def keep(contract: Contract, run: RunFolder, evidence: Evidence, decision: Decis
     home, job, manifest = Home(contract.root), ci.current(), evidence.manifest
     run.save_decision(decision)
     filed = Filed(**asdict(attempt_of(decision)), decided=decision.decided)
+    if decision.contract != manifest.contract:  # it answers another question than the run put
+        filed.failed = []
     if job:
         filed.job, filed.job_attempt = job.name, job.attempt
     save_attempt(home, manifest, filed)
