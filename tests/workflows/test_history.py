@@ -125,3 +125,9 @@ def test_a_baseline_goes_stale_with_its_cases(project):
     project.write("cases.jsonl", [{"id": "z", "input": "z", "expected": "yes"}])
     (baseline,) = project.cli("status", "--format=json").json["records"]
     assert (baseline["state"], baseline["why"]) == ("stale", "the cases changed")
+
+
+def test_neither_needs_the_targets_variables(project):
+    gated(project, versions={"index": "${SET_ONLY_IN_CI}"})
+    assert history(project.path, None, 10).runs == 0
+    assert status(project.path).records == []

@@ -18,7 +18,7 @@ def summaries(contract: Contract, limit: int | None = None) -> list[Summary]:
 
 
 def history(path: str | Path, stage: str | None, limit: int) -> History:
-    contract = load_contract(path, stage=stage)
+    contract = load_contract(path, stage=stage, needs_target=False)
     (runs, gap), ledger = recall_summaries(contract, limit), read_ledger(Home(contract.root))
     found = history_of(contract.name, contract.gates, runs, ledger, stage, datetime.now(UTC))
     found.notes = [*filter(None, [gap]), *ledger.problems]

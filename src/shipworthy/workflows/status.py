@@ -23,7 +23,7 @@ SOON = timedelta(days=7)
 
 
 def status(path: str | Path, now: datetime | None = None) -> Standings:
-    contract, now = load_contract(path), now or datetime.now(UTC)
+    contract, now = load_contract(path, needs_target=False), now or datetime.now(UTC)
     ledger = read_ledger(Home(contract.root))
     records = [
         *(Standing("ledger", "", "stale", problem) for problem in ledger.problems),
