@@ -1,6 +1,6 @@
 """Scores that another tool or a person recorded."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -10,8 +10,10 @@ from shipworthy.checks.subject import Subject
 from shipworthy.core.errors import FieldError, did_you_mean
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale, TrustRule
+from shipworthy.core.reply import Reply
 from shipworthy.core.score import EPSILON, Score
 from shipworthy.formats.labels import Labels, to_verdict
+from shipworthy.formats.mapping import spelling
 from shipworthy.formats.numbers import to_number
 
 
@@ -46,9 +48,17 @@ class RecordedScore(Check, kw_only=True):
         if self.trust and not self.judged:
             raise FieldError("calibration", "applies only with `judged: true`")
 
+    def recorded(self, reply: Reply) -> Any:
+        """The score of that name, or else the only one that differs in case and spacing alone."""
+        scores, name = reply.scores or {}, self.score_name
+        if name in scores:
+            return scores[name]
+        alike = [value for key, value in scores.items() if spelling(key) == spelling(name)]
+        return alike[0] if len(alike) == 1 else None
+
     def score(self, subject: Subject) -> Answer:
         scores = subject.reply.scores or {}
-        if is_blank(recorded := scores.get(self.score_name)):
+        if is_blank(recorded := self.recorded(subject.reply)):
             hint = "" if self.score_name in scores else did_you_mean(self.score_name, scores)
             return Score(
                 None, "no_score", f"No score `{self.score_name}` was recorded. {hint}".strip()

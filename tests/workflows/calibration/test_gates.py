@@ -161,3 +161,17 @@ def test_a_rival_that_is_down_is_missing_evidence(project, monkeypatch):
         set_up(project, model(server.base_url, **FREE), check, {"max_losses": 0})
         assert standing(project) == ("unscored", "block", 4)
     assert server.count == 0
+
+
+@pytest.mark.parametrize(
+    ("scores", "status"),
+    [
+        ({"Answer Relevancy": 1}, "pass"),
+        ({"Answer Relevancy": 1, "answer_relevancy": 0}, "fail"),
+        ({"Answer Relevancy": 1, "answer-relevancy": 0}, "unscored"),
+    ],
+)
+def test_a_recorded_score_is_found_under_a_looser_spelling(project, scores, status):
+    check = {"type": "score", "name": "answer_relevancy"}
+    set_up(project, check=check, replies=[{"id": "a", "scores": scores}])
+    assert standing(project)[0] == status

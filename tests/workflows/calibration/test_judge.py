@@ -107,11 +107,10 @@ def test_labels_on_the_check_keep_their_mapping_and_labeller(project):
 
 
 def test_a_template_reads_the_label_rows_and_no_target_runs(project):
-    project.write("app.py", "raise SystemExit('not running')")
     project.write("cases.jsonl", [{"id": "r000", "input": "q", "topic": "refunds"}])
     with serve(honest) as server:
         check = {"type": "rubric", "criterion": "It is about {{ topic }}."}
-        target = {"python": "app:answer"}
+        target = {"http": "${UNSET_APPLICATION_URL}"}
         set_up(project, model(server), check, target=target, cases="cases.jsonl")
         with pytest.raises(InputError, match=r"labels0.jsonl:1: .*topic.*59 more rows"):
             calibrated(project, rows())

@@ -15,13 +15,15 @@ from shipworthy.core.options import listed
 from shipworthy.formats.labels import Scheme
 
 
-def open_check(path: str | Path, name: str) -> tuple[Contract, BoundCheck]:
-    contract = load_contract(path)
+def open_check(
+    path: str | Path, name: str, *, needs_target: bool = False
+) -> tuple[Contract, BoundCheck]:
+    contract = load_contract(path, needs_target=needs_target)
     name = INLINE_JUDGED if name == INLINE and INLINE_JUDGED in contract.checks else name
     if name not in contract.checks:  # it may be read on one stage's traffic alone
         gates = [gate for gate in contract.spec.gates.values() if name in gate.checks]
         if stages := [stage for gate in gates for stage in listed(gate.stages)]:
-            contract = load_contract(path, stage=stages[0])
+            contract = load_contract(path, stage=stages[0], needs_target=needs_target)
     judged = [
         key
         for key, bound in contract.checks.items()

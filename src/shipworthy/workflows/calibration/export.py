@@ -63,6 +63,8 @@ async def export(
     if not all(map(_is_name, raters)) or len({r.casefold() for r in raters}) < len(raters):
         raise InputError("--raters: write different names with commas between, as in `ana,kim`.")
     contract, bound = open_check(path, name)
+    if isinstance(bound.first, Pairwise):  # its rival is asked again
+        contract, bound = open_check(path, name, needs_target=True)
     home = Home(contract.root)
     folder = find_run(home, run, any_task=True)
     stem = re.sub(r"[^\w.-]", "_", bound.name) + f"-{folder.id}"
@@ -158,9 +160,8 @@ async def _entry(each: Transcript, bound: BoundCheck, session: Session, seed: st
         key = {"id": each.case.id, "candidate": ours}
     else:
         row["output"] = output
-    if isinstance(check, RecordedScore) and check.score_name in (scores := each.reply.scores or {}):
-        name = check.score_name
-        key = {"id": each.case.id, "output": output, "scores": {name: scores[name]}}
+    if isinstance(check, RecordedScore) and (score := check.recorded(each.reply)) is not None:
+        key = {"id": each.case.id, "output": output, "score": score}
     cells = {column: cell(column, value) for column, value in row.items()}
     fits = all(len(text.encode("utf-16-le")) <= 2 * LONGEST_CELL for text in cells.values())
     return _Entry(cells, instruction(subject, bound), key) if fits else None

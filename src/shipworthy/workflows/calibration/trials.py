@@ -65,7 +65,8 @@ def _trial(item: Labelled, label: str, bound: BoundCheck) -> Trial:
     for check in checks:
         check.require(case)
     if isinstance(checks[0], RecordedScore):
-        reply.scores = {checks[0].score_name: row.get("score"), **(reply.scores or {})}
+        if checks[0].recorded(reply) is None:
+            reply.scores = {checks[0].score_name: row.get("score")}
     elif reply.output is None:
         raise FieldError("output", "is missing. Add the column, or map it in the check's `labels`")
     elif isinstance(checks[0], Pairwise) and row.get("other") is None:
