@@ -94,4 +94,5 @@ def _pattern(text: str) -> str:
     if len(text) >= 8 or not text.isascii():
         return re.escape(text)
     edge = "[0-9]" if text.isdigit() else "[a-z0-9]"
-    return rf"(?:(?<!{edge})|(?<=\\[nrt])){re.escape(text)}(?!{edge})"
+    word = re.escape(text) if len(text) > 2 else f"(?-i:{re.escape(text)})"  # "US" is not "us"
+    return rf"(?:(?<!{edge})|(?<=\\[nrt])){word}(?!{edge})"

@@ -85,7 +85,8 @@ def _features(texts: list[bytes]) -> tuple[Numbers, Numbers]:
 
 def _mixed(values: Numbers) -> Numbers:
     values = values * np.uint64(0x9E3779B97F4A7C15)
-    return (values ^ values >> 32) * np.uint64(0xBF58476D1CE4E5B9) >> 24
+    mixed: Numbers = (values ^ values >> 32) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed >> 24
 
 
 def _candidates(features: Numbers, bounds: Numbers) -> Iterator[list[int]]:

@@ -97,7 +97,7 @@ def _shared_columns(contract: Path, columns: dict[str, Any]) -> dict[str, Any]:
 
 
 def _row(item: Item, content: dict[str, Any], by: str, review: dict[str, Any]) -> dict[str, Any]:
-    request = {name: content[name] for name in ("input", "context", "turns") if name in content}
+    request = {k: value for k, value in content.items() if k in ("input", "context", "turns")}
     return {
         "id": f"intake-{item.id}",
         **request,

@@ -84,7 +84,7 @@ class CaseMaker:
     def _add_one(
         self, node: Node, test: Test, variables: dict[str, Any], row: dict[str, Any]
     ) -> None:
-        kind, value, threshold = (node.mapping.get(key) for key in _KEYS[:3])
+        kind, threshold = node.mapping.get("type"), node.mapping.get("threshold")
         if not isinstance(kind, str):
             raise Lost("An assertion has no `type`")
         for key, _ in node.others(_KEYS):
@@ -95,12 +95,19 @@ class CaseMaker:
             return
         if test.rewrites_output or self.application.rewrites_output:
             raise Lost("An assertion reads the result of a `transform`, which is JavaScript")
-        if isinstance(value, str) and value.startswith(FILE):
-            if is_code(value):
-                raise Lost("An assertion in a code file is not run. Write it as a `python` check")
-            value = self.config.content(value)
+        value = self._value(node.get("value"))
         check = self.translator.check(kind, rendered(value, variables), threshold)
         if is_judged(check):
             reason = "Model-graded assertions become yes/no questions in Shipworthy's own words"
             self.config.lose(node, f"{reason}, without `threshold`")
         row.setdefault("checks", []).append(check)
+
+    def _value(self, node: Node) -> Any:
+        match node.value:
+            case list():
+                return [self._value(item) for item in node.items()]
+            case str(name) if name.startswith(FILE) and is_code(name):
+                raise Lost("An assertion in a code file is not run. Write it as a `python` check")
+            case str(name) if name.startswith(FILE):
+                return self.config.content(name)
+        return self.config.resolved(node).value

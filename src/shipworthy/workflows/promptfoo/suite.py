@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -52,7 +52,7 @@ def read_tests(config: Config) -> Iterator[Test]:
             message = f"its variables combine into over {MOST_TESTS:,} tests. Split the suite"
             raise InputError(Problem(message, test.node.place))
         for values in product(*choices):
-            one = Test(**vars(test) | {"variables": {}, "losses": list(test.losses)})
+            one = replace(test, variables={}, losses=list(test.losses))
             for name, value in zip(test.variables, values, strict=True):
                 try:
                     one.variables[name] = _variable(value, config)
