@@ -17,10 +17,11 @@ def run(
     *,
     recorded: Files = (),
     cases: str | Sequence[str] = (),
+    base: str | None = None,
     resume: bool = False,
 ) -> Decision:
     """Gather evidence and decide, as `shipworthy run` does."""
-    return run_to_end(arun(path, stage, recorded=recorded, cases=cases, resume=resume))
+    return run_to_end(arun(path, stage, recorded=recorded, cases=cases, base=base, resume=resume))
 
 
 async def arun(
@@ -29,6 +30,7 @@ async def arun(
     *,
     recorded: Files = (),
     cases: str | Sequence[str] = (),
+    base: str | None = None,
     resume: bool = False,
 ) -> Decision:
     """`run`, on the caller's event loop. Until it ends, the process's output is captured."""
@@ -37,10 +39,13 @@ async def arun(
         stage=stage,
         recorded=[recorded] if isinstance(recorded, str | Path) else recorded,
         cases=[cases] if isinstance(cases, str) else cases,
+        base=base,
         resume=resume,
     )
 
 
-def decide(path: str | Path = "shipworthy.yaml", runs: str | Sequence[str] = ()) -> Decision:
+def decide(
+    path: str | Path = "shipworthy.yaml", runs: str | Sequence[str] = (), *, base: str | None = None
+) -> Decision:
     """Decide again from stored runs, by default the latest. It makes no call."""
-    return deciding.decide(path, [runs] if isinstance(runs, str) else runs)
+    return deciding.decide(path, [runs] if isinstance(runs, str) else runs, base=base)

@@ -10,6 +10,15 @@ from shipworthy.cli.outputs import FormatOption, OutputOption, Outputs, ShadowOp
 
 app = typer.Typer()
 
+BaseOption = Annotated[
+    str | None,
+    typer.Option(
+        "--base",
+        metavar="REF",
+        help="Compare contract, cases and ledger with it. Default: a pull request's base.",
+    ),
+]
+
 
 @app.command()
 def run(
@@ -20,6 +29,7 @@ def run(
         list[str] | None,
         typer.Option(metavar="ID", help="Only this case. Such a run cannot authorise a release."),
     ] = None,
+    base: BaseOption = None,
     resume: Resume = False,
     shard: Annotated[
         str | None,
@@ -39,9 +49,9 @@ def run(
     if shard:
         from shipworthy.cli.shard import run_shard
 
-        refused = {"--case": case, "--dask": dask, "--output": output}
+        refused = {"--base": base, "--case": case, "--dask": dask, "--output": output}
         run_shard(contract, stage, recorded or [], shard, resume, shadow, format, refused)
-    outputs = Outputs(format, output)
+    outputs = Outputs(format, output, contract)
     console.seal()
     with console.progress() as progress:
         decision = run_to_end(
@@ -50,6 +60,7 @@ def run(
                 stage=stage,
                 recorded=recorded or (),
                 cases=case or (),
+                base=base,
                 resume=resume,
                 shadow=shadow,
                 dask=dask,
@@ -63,11 +74,10 @@ def run(
 def decide(
     runs: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[RUN]...", help="A run, or all of its shards. Default: the latest."
-        ),
+        typer.Argument(metavar="RUN...", help="A run, or all of its shards. Default: the latest."),
     ] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
+    base: BaseOption = None,
     shadow: ShadowOption = False,
     format: FormatOption = "text",
     output: OutputOption = None,
@@ -75,15 +85,15 @@ def decide(
     """Decide again from stored evidence, with no model calls."""
     from shipworthy.workflows import decide as workflow
 
-    outputs = Outputs(format, output)
+    outputs = Outputs(format, output, contract)
     console.seal()
-    outputs.finish(workflow.decide(contract, runs or (), shadow=shadow))
+    outputs.finish(workflow.decide(contract, runs or (), base=base, shadow=shadow))
 
 
 @app.command()
 def show(
     case: Annotated[str, typer.Argument(metavar="CASE", help="A case's id.")],
-    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Default: the latest.")] = None,
+    run: Annotated[str | None, typer.Argument(metavar="RUN", help="Default: the latest.")] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
 ) -> None:
     """Show one case's prompts, answers and explanations. This is private content."""

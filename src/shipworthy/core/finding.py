@@ -134,8 +134,6 @@ class Decision(Struct, kw_only=True):
     """The hash of the contract that decided, which may be newer than the run."""
     base: str | None = None
     """The commit that the contract, cases and ledger were compared with."""
-    shards: list[str] = []
-    """The runs that it merged."""
     shadow: bool = False
     report_url: str | None = None
     manifest: Manifest

@@ -1,15 +1,22 @@
 """The ledger's records of what people have answered for."""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
+from shipworthy.core.encoding import digest
 from shipworthy.core.event import Event, Moment
 from shipworthy.core.finding import Status
 
 LONGEST = timedelta(days=30)
 """How long an override, or the approval of a contract change, can last."""
+_CLOCK_SKEW = timedelta(hours=1)
 MAINTAINERS = "maintainers"
+CHANGE, GAP = "contract-change", "earlier-attempt"
+"""The rows that no gate makes, and that a person can approve."""
+OBSERVED: tuple[Status, ...] = ("fail", "untrusted", "incomparable", "inconclusive")
+"""What the override of a failure can waive."""
 
 
 class Override(Event, kw_only=True):
@@ -45,3 +52,26 @@ class Approval(Event, kw_only=True):
 
     fingerprint: str
     rows: list[Reviewed]
+
+
+def approval_subject(role: str | None, content: str) -> str:
+    """What approving an approval gate is bound to: a hash of its files, or else the candidate."""
+    return digest((role, content))
+
+
+def listing(ids: Sequence[str], shown: int = 8) -> str:
+    more = f" and {len(ids) - shown:,} more" if len(ids) > shown else ""
+    return ", ".join(ids[:shown]) + more
+
+
+def lapsed(at: datetime, expires: datetime, now: datetime) -> str | None:
+    """Why a record with these dates is not in force, if it is not."""
+    if expires <= now:
+        return f"it expired on {moment(expires)}"
+    if expires - at > LONGEST:
+        return "it lasts more than 30 days"
+    return "it is dated in the future" if at > now + _CLOCK_SKEW else None
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

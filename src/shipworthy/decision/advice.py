@@ -5,8 +5,11 @@ import shlex
 from msgspec.structs import replace
 
 from shipworthy.core.evidence import Manifest
-from shipworthy.core.finding import Finding
+from shipworthy.core.finding import Finding, Status
 from shipworthy.core.policy import Policy
+from shipworthy.core.signoff import GAP
+from shipworthy.decision.outcomes import outcomes
+from shipworthy.decision.people import Roles, overriders
 
 _RECORD_BASELINE = "shipworthy baseline update --by NAME --reason TEXT"
 _FOR_UNSCORED = {
@@ -20,31 +23,57 @@ _FOR_UNSCORED = {
 }
 
 
-def advised(finding: Finding, policy: Policy, manifest: Manifest) -> Finding:
-    if finding.status == "pass":
+def advised(finding: Finding, policy: Policy, manifest: Manifest, roles: Roles) -> Finding:
+    if not (open_concerns := [each for each in finding.concerns if each not in finding.waived]):
         return finding
-    lacks_evidence = finding.status in ("unscored", "error")
-    cases = finding.unscored_cases if lacks_evidence else finding.failed_cases
+    concern = open_concerns[0]
+    cases = finding.unscored_cases if concern in ("unscored", "error") else finding.failed_cases
     command = None
-    if cases and finding.status not in ("no_baseline", "incomparable"):
+    if cases and concern not in ("no_baseline", "incomparable"):
         recorded = [word for path in manifest.recorded for word in ("--recorded", path)]
         stage = ["--stage", manifest.stage] if manifest.stage else []
         words = [*policy.locator, *stage, *recorded, "--case", cases[0]]
         command = shlex.join(["shipworthy", "run", *words])
-    return replace(finding, next_step=finding.next_step or _step(finding), reproduce=command)
+    step = finding.next_step or _step(finding, concern, policy, roles)
+    return replace(finding, next_step=step, reproduce=command)
 
 
-def _step(finding: Finding) -> str | None:
-    match finding.status:
+def _step(finding: Finding, concern: Status, policy: Policy, roles: Roles) -> str | None:
+    sign_off = _sign_off(finding, concern, policy, roles)
+    match concern:
+        case "fail":
+            measured = finding.rules and sign_off
+            return f"Fix it, or {sign_off}" if measured else sign_off and f"To ship it, {sign_off}"
         case "unscored":
             reason = next(iter(finding.unscored_reasons), "")
-            return _FOR_UNSCORED.get(reason, "Restore what is missing, then run again.")
+            fix = _FOR_UNSCORED.get(reason, "Restore what is missing, then run again.")
+            return f"{fix} Or {sign_off}" if finding.waived and sign_off else fix
         case "untrusted":
-            return "Calibrate it: shipworthy calibrate judge CHECK --labels FILE"
+            judged = (name for name in finding.checks if policy.checks[name].trust)
+            check = shlex.quote(next(judged, "CHECK"))
+            return f"Calibrate it: shipworthy calibrate judge {check} --labels FILE"
         case "no_baseline":
             return f"On a build that you trust: {_RECORD_BASELINE}"
         case "incomparable":
             return f"Record a baseline for the new yardstick: {_RECORD_BASELINE}"
+        case "inconclusive" if finding.name == GAP:
+            return sign_off and f"To ship it, {sign_off}"
         case "inconclusive":
-            return "Raise `repeats`, or accept it: shipworthy approve --by NAME --reason TEXT"
+            return f"Raise `repeats`, or {sign_off}" if sign_off else "Raise `repeats`."
     return None
+
+
+def _sign_off(finding: Finding, concern: Status, policy: Policy, roles: Roles) -> str | None:
+    """The honest way past a concern that stops the release, if there is one."""
+    gate = policy.gates.get(finding.name)
+    outcome, approver = outcomes(finding, gate)[concern], gate and gate.approval
+    entitled = [approver] if approver else overriders(gate, roles)
+    if finding.subject is None or not entitled or outcome in ("pass", "warn"):
+        return None
+    who = f"have {' or '.join(f'`{role}`' for role in entitled)} " if roles else ""
+    signed = "--by NAME --reason TEXT"
+    if approver or outcome == "review":
+        return f"{who}approve it: {shlex.join(['shipworthy', 'approve', *policy.locator])} {signed}"
+    words = ["shipworthy", "override", finding.name, *policy.locator]
+    words += ["--missing"] * (concern == "unscored")
+    return f"{who}override it: {shlex.join(words)} {signed} --expires 3d"

@@ -6,55 +6,89 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from shipworthy.core.attempt import Attempt, Memory
+from shipworthy.core.encoding import digest
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.figures import counted
 from shipworthy.core.finding import Decision, Finding, Status
 from shipworthy.core.ledger import Ledger
+from shipworthy.core.options import listed
 from shipworthy.core.policy import Policy
+from shipworthy.core.signoff import GAP, approval_subject
+from shipworthy.core.standing import Standing
 from shipworthy.decision.advice import advised
 from shipworthy.decision.attempts import remembering
+from shipworthy.decision.breach import breach_of
 from shipworthy.decision.broken import broken_findings
-from shipworthy.decision.findings import finding_of, with_concerns
+from shipworthy.decision.change import Footing
+from shipworthy.decision.dilution import findings_alone, undiluted
+from shipworthy.decision.exceptions import Exceptions
+from shipworthy.decision.findings import finding_of, rests_on_a_score, with_concerns
 from shipworthy.decision.outcomes import exit_code, outcomes, worst
 from shipworthy.decision.rows import Board
 
+_UNKNOWN = Standing()
+
 
 def decide(
-    policy: Policy, evidence: Evidence, ledger: Ledger, memory: Memory, now: datetime
+    policy: Policy,
+    evidence: Evidence,
+    ledger: Ledger,
+    memory: Memory,
+    now: datetime,
+    standing: Standing = _UNKNOWN,
 ) -> Decision:
-    board, manifest = Board(policy, evidence, ledger, now), evidence.manifest
+    manifest, fingerprint = evidence.manifest, evidence.manifest.candidate.fingerprint
+    footing = Footing(policy, ledger, standing, fingerprint, now)
+    board = Board(policy, evidence, footing.ledger, now)
     findings = [*map(finding_of, board.rows), *broken_findings(board)]
+    if footing.cases is not None:
+        alone = findings_alone(
+            policy, evidence, footing.ledger, now, footing.protected, footing.cases
+        )
+        findings = [undiluted(finding, alone.get(finding.label)) for finding in findings]
     findings += [
-        _own_finding(name, "fail", f"Nobody in `{gate.approval}` has approved this candidate.")
+        _approval_finding(name, policy, standing, fingerprint)
         for name, gate in policy.gates.items()
         if gate.approval
     ]
     if errors := _why_it_did_not_run(board):
         findings = [with_concerns(finding, ["error"]) for finding in findings]
         findings = findings or [_own_finding("suite", "error")]
-    if ledger.problems:
-        findings.append(_own_finding("ledger", "fail", *ledger.problems))
-    if memory.gap and policy.sticky:
-        findings.append(_own_finding("earlier-attempt", "inconclusive", memory.gap))
     earlier = [attempt for attempt in memory.attempts if attempt.started <= manifest.started]
     findings = [remembering(finding, earlier, board) for finding in findings]
-    findings = [advised(finding, policy, manifest) for finding in findings]
+    findings = [_measured(finding, policy, earlier) for finding in findings]
+    exceptions = Exceptions(footing.ledger, footing.people, footing.protected, fingerprint, now)
+    findings = [exceptions.applied(f, policy.gates.get(f.name)) for f in findings]
+    if memory.gap and policy.sticky:
+        gap = replace(_own_finding(GAP, "inconclusive", memory.gap), subject=manifest.attempt)
+        findings.append(exceptions.applied(gap, None))
+    # These come after the exceptions, which must not reach them.
+    if ledger.problems:
+        findings.append(_own_finding("ledger", "fail", *ledger.problems))
+    findings += footing.findings()
+    findings = [advised(finding, policy, manifest, footing.people.roles) for finding in findings]
     findings = [
         replace(finding, outcome=worst(outcomes(finding, policy.gates.get(finding.name)).values()))
         for finding in findings
     ]
+    verdict = worst(finding.outcome for finding in findings)
+    if verdict != "block" and board.rows and not any(map(rests_on_a_score, board.rows)):
+        why = "Nothing was scored, so no gate has any evidence."
+        findings.append(replace(_own_finding("suite", "unscored", why), outcome="block"))
+    base = standing.base
     return Decision(
         run=manifest.run,
         stage=manifest.stage,
         verdict=worst(finding.outcome for finding in findings),
         exit_code=exit_code(findings, policy.gates),
         gates=findings,
-        notes=[*errors, *_notes(board, findings, earlier)],
+        notes=[*errors, *_notes(board, findings, earlier), *(base.notes if base else ())],
         cases=len(board.grid.by_case),
         samples=len(evidence.samples),
         missing=sum(sample.state == "missing" for sample in evidence.samples),
         decided=now,
         contract=policy.contract,
+        base=base.commit if base else None,
         manifest=manifest,
     )
 
@@ -62,6 +96,42 @@ def decide(
 def _own_finding(name: str, status: Status, *notes: str) -> Finding:
     finding = Finding(name=name, tier="hard", status="pass", outcome="pass", notes=list(notes))
     return with_concerns(finding, [status])
+
+
+def _approval_finding(name: str, policy: Policy, standing: Standing, fingerprint: str) -> Finding:
+    gate = policy.gates[name]
+    finding = Finding(
+        name=name,
+        tier=gate.level,
+        status="pass",
+        outcome="pass",
+        subject=approval_subject(gate.approval, standing.contents.get(name, fingerprint)),
+        owner=gate.owner,
+        description=gate.description,
+        line=policy.lines.get(name),
+    )
+    files = ", ".join(listed(gate.when_changed))
+    if standing.base and name in standing.base.untouched:
+        return replace(finding, notes=[f"This change leaves {files} as the base has it."])
+    what = f"the present content of {files}" if files else "this candidate"
+    finding.notes = [f"Nobody in `{gate.approval}` has approved {what}."]
+    return with_concerns(finding, ["fail"])
+
+
+def _measured(finding: Finding, policy: Policy, earlier: Sequence[Attempt]) -> Finding:
+    """The finding with what a sign-off would have to cover, and would be bound to."""
+    gate = policy.gates.get(finding.name)
+    if gate is None or gate.approval or not finding.concerns:
+        return finding
+    failures = [
+        row
+        for attempt in (earlier if policy.sticky else ())
+        for row in attempt.failed
+        if (row.name, row.segment) == (finding.name, finding.segment)
+    ]
+    baseline = finding.comparison and finding.comparison.baseline
+    subject = digest((replace(gate, description=None), finding.checks, baseline))
+    return replace(finding, breach=breach_of(finding, gate, failures), subject=subject)
 
 
 def _why_it_did_not_run(board: Board) -> list[str]:

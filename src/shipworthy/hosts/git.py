@@ -8,8 +8,10 @@ from shipworthy.core.errors import InputError
 
 
 class Repository:
-    def __init__(self, top: Path) -> None:
+    def __init__(self, top: Path, index: Path | None = None) -> None:
+        """With `index`, git uses that file and leaves the user's staging area alone."""
         self.top = top
+        self._environment = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
 
     @classmethod
     def holding(cls, folder: Path) -> "Repository | None":
@@ -22,7 +24,9 @@ class Repository:
     def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         command = ["git", "--no-optional-locks", "-C", str(self.top), *arguments]
         try:
-            return subprocess.run(command, input=stdin, capture_output=True, check=False)
+            return subprocess.run(
+                command, input=stdin, capture_output=True, check=False, env=self._environment
+            )
         except FileNotFoundError:
             raise InputError(
                 f"{self.top} is a git repository, but `git` is not installed."
@@ -40,5 +44,8 @@ class Repository:
         return os.fsdecode(self.output(*arguments)).split("\0")[:-1]
 
     def head(self) -> str | None:
-        done = self.run("rev-parse", "--verify", "--quiet", "HEAD")
+        return self.commit("HEAD")
+
+    def commit(self, ref: str) -> str | None:
+        done = self.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         return done.stdout.decode().strip() or None

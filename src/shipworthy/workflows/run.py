@@ -10,11 +10,9 @@ from shipworthy.core.errors import InputError
 from shipworthy.core.finding import Decision
 from shipworthy.runner.plan import make_plan
 from shipworthy.runner.schedule import Progress
-from shipworthy.store.home import Home
-from shipworthy.store.ledger import read_ledger
 from shipworthy.workflows.decide import conclude
 from shipworthy.workflows.gather import gather
-from shipworthy.workflows.prices import repriced
+from shipworthy.workflows.standing import ledger_in_force, records_of
 
 
 async def run(
@@ -23,18 +21,18 @@ async def run(
     stage: str | None = None,
     recorded: Sequence[str | Path] = (),
     cases: Sequence[str] = (),
+    base: str | None = None,
     resume: bool = False,
     shadow: bool = False,
     dask: str | None = None,
     progress: Progress | None = None,
 ) -> Decision:
     contract = open_contract(path, stage, recorded)
-    plan = make_plan(contract, stage, only=cases)
-    ledger = read_ledger(Home(contract.root))
-    folder, evidence = await gather(
-        plan, repriced(ledger, contract), resume=resume, dask=dask, progress=progress
-    )
-    return conclude(contract, folder, evidence, ledger, shadow=shadow)
+    records = records_of(contract, stage, base)
+    plan = make_plan(contract, stage, only=cases, settled=records.settled)
+    ledger = ledger_in_force(contract, plan.policy, records)
+    folder, evidence = await gather(plan, ledger, resume=resume, dask=dask, progress=progress)
+    return conclude(contract, folder, evidence, records, shadow=shadow)
 
 
 def open_contract(

@@ -8,10 +8,9 @@ from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence
 from shipworthy.runner.plan import make_plan
 from shipworthy.runner.schedule import Progress
-from shipworthy.store.home import Home
-from shipworthy.store.ledger import read_ledger
 from shipworthy.workflows.gather import gather
 from shipworthy.workflows.run import open_contract
+from shipworthy.workflows.standing import ledger_in_force, records_of
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -28,8 +27,11 @@ async def gather_shard(
     shard: tuple[int, int],
     resume: bool,
     progress: Progress | None,
+    base: str | None = None,
 ) -> Evidence:
     contract = open_contract(path, stage, recorded)
-    plan, ledger = make_plan(contract, stage, shard=shard), read_ledger(Home(contract.root))
+    records = records_of(contract, stage, base)
+    plan = make_plan(contract, stage, shard=shard, settled=records.settled)
+    ledger = ledger_in_force(contract, plan.policy, records)
     _, evidence = await gather(plan, ledger, resume=resume, progress=progress)
     return evidence

@@ -1,0 +1,67 @@
+"""The commit that a change starts from, read through git alone."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from shipworthy.core.errors import InputError
+from shipworthy.hosts.git import Repository
+
+_LINK, _SUBMODULE = "120000", "160000"
+_FETCH = "Fetch the history: `git fetch --unshallow`, `fetch-depth: 0` or `GIT_DEPTH: 0`."
+
+
+class BaseCommit:
+    """Where the working tree forked from a ref. What landed on the ref since is not the change."""
+
+    def __init__(self, folder: Path, ref: str) -> None:
+        if (repository := Repository.holding(folder)) is None:
+            raise InputError(f"The base `{ref}` cannot be read: {folder} is in no git repository.")
+        self.repository, self.top = repository, repository.top
+        if (tip := repository.commit(ref) or repository.commit(f"origin/{ref}")) is None:
+            raise InputError(f"The base `{ref}` is not in this clone. {_FETCH}")
+        self.tip, self.id = tip, repository.run("merge-base", tip, "HEAD").stdout.decode().strip()
+        if not self.id:
+            raise InputError(f"This clone has no commit common to `{ref}` and HEAD. {_FETCH}")
+
+    @cached_property
+    def modes(self) -> dict[str, str]:
+        """Each of its files, by its path from the top, with its git mode."""
+        entries = self.repository.entries("ls-tree", "-r", "-z", self.id)
+        return {entry.partition("\t")[2]: entry[:6] for entry in entries}
+
+    @cached_property
+    def changed(self) -> list[str]:
+        """The tracked paths that differ in the working tree, deleted and added ones included."""
+        return self._differences()
+
+    def tracked_now(self) -> set[Path]:
+        return {self.top / name for name in self.repository.entries("ls-files", "-z")}
+
+    def is_untouched(self, patterns: Sequence[Path]) -> bool:
+        paths = [Path(os.path.relpath(pattern, self.top)).as_posix() for pattern in patterns]
+        untracked = ("ls-files", "-z", "--others", "--exclude-standard", "--", *paths)
+        return not self._differences(*paths) and not self.repository.entries(*untracked)
+
+    def text(self, name: str, commit: str | None = None) -> str | None:
+        done = self.repository.run("cat-file", "blob", f"{commit or self.id}:{name}")
+        return None if done.returncode else done.stdout.decode("utf-8-sig", "replace")
+
+    def within(self, folder: Path) -> list[str]:
+        prefix = "" if folder == self.top else f"{folder.relative_to(self.top).as_posix()}/"
+        return [name for name in self.modes if name.startswith(prefix)]
+
+    def has_links(self, names: Iterable[str]) -> bool:
+        return any(self.modes[name] == _LINK for name in names)
+
+    def export(self, names: Iterable[str], into: Path, index: Path) -> None:
+        """Write files as a checkout would. An archive would skip those marked `export-ignore`."""
+        repository = Repository(self.top, index)
+        repository.output("read-tree", "--no-sparse-checkout", self.id)
+        files = b"".join(os.fsencode(n) + b"\0" for n in names if self.modes[n] != _SUBMODULE)
+        repository.output("checkout-index", "-f", "-z", "--stdin", f"--prefix={into}/", stdin=files)
+
+    def _differences(self, *paths: str) -> list[str]:
+        options = ("--name-only", "-z", "--no-renames", "--ignore-submodules=none")
+        return self.repository.entries("diff", *options, self.id, "--", *paths)
