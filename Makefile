@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs lock test-browser test-cluster test-model test-embeddings test-ci
+.PHONY: demo test lint docs lock bench test-browser test-cluster test-model test-embeddings test-ci
 
 demo: .venv/core.stamp
 	$(BIN)/python examples/support-assistant/demo.py
@@ -18,6 +18,12 @@ lint: .venv/dev.stamp
 
 docs: .venv/dev.stamp
 	$(BIN)/python scripts/reference.py
+
+bench: .venv/dev.stamp  # about half an hour
+	$(BIN)/python benchmarks/suite.py
+	$(BIN)/python -m benchmarks.decide
+	$(BIN)/python -m benchmarks.near_duplicates
+	$(BIN)/python -m benchmarks.false_blocks
 
 # Slow tests on real parts.
 

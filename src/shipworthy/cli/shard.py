@@ -23,6 +23,7 @@ def run_shard(
     shadow: bool,
     format: str,
     refused: Mapping[str, object],
+    base: str | None = None,
 ) -> NoReturn:
     for option in (option for option, given in refused.items() if given):
         raise InputError(f"{option} does not go with --shard: only `decide` gives the verdict.")
@@ -30,7 +31,7 @@ def run_shard(
     console.seal()
     with console.progress() as progress:
         evidence = run_to_end(
-            gather_shard(contract, stage, recorded, (index, total), resume, progress)
+            gather_shard(contract, stage, recorded, (index, total), resume, progress, base)
         )
     manifest, samples = evidence.manifest, len(evidence.samples)
     missing = sum(sample.state == "missing" for sample in evidence.samples)

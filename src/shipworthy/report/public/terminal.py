@@ -124,12 +124,13 @@ def _caveats(screen: Screen, passed: list[Finding]) -> None:
     qualified = [finding for finding in passed if wording.conditions(finding)]
     if not qualified:
         return
+    segments = sum(bool(f.comparison and f.comparison.detectable_drop) for f in passed)
     weakest = max(qualified, key=lambda f: (f.comparison and f.comparison.detectable_drop) or 0)
     for finding in qualified:
         if finding is weakest or finding.unscored or finding.quarantined:
             label = finding.label
-            if finding is weakest and finding.comparison and len(passed) > 1:
-                label += f", the weakest of {len(passed):,} segments"
+            if finding is weakest and segments > 1:
+                label += f", the weakest of {segments:,} segments"
             screen.prose(f"{label}: {' '.join(wording.conditions(finding))}", style="dim", hang=2)
 
 
