@@ -47,6 +47,7 @@ WORDS = {
     Any: "any",
 }
 BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
+PYTHON_TYPE = re.compile(r" <(str|path|list\[\w+\])>$")
 
 
 def pages() -> dict[str, str]:
@@ -123,7 +124,7 @@ def cli() -> Iterator[str]:
         context = typer.Context(command)
         shown = [param for param in command.params if "--contract" not in param.opts]
         records = filter(None, (param.get_help_record(context) for param in shown))
-        rows = [(f"`{usage.removesuffix(' <str>')}`", text) for usage, text in records]
+        rows = [(f"`{PYTHON_TYPE.sub('', usage)}`", text) for usage, text in records]
         yield f"## `{name}`"
         yield prose(command.help)
         yield table(("Argument or option", "Meaning"), rows)
