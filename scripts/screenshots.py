@@ -1,6 +1,6 @@
 """Pictures of the terminal and the HTML report, from the demo's blocked candidate.
 
-    python scripts/screenshots.py                  # docs/images/terminal.png and report.png
+    python scripts/screenshots.py                  # those in docs/images
     python scripts/screenshots.py --review FOLDER  # every width and theme, to look over
 
 It needs the `dev` extra, and `chromium` on PATH.
@@ -47,10 +47,13 @@ def main():
                 terminal(browser, demo, columns, review / f"terminal-{columns}.png")
             review_set(browser, report, review)
         else:
-            terminal(browser, demo, 100, ROOT / "docs/images/terminal.png")
-            page = browser.new_page(viewport={"width": 1200, "height": 1180})
+            terminal(browser, demo, 80, ROOT / "docs/images/terminal.png")
+            page = browser.new_page(viewport={"width": 1200, "height": 1178})
             page.goto(report)
             page.screenshot(path=ROOT / "docs/images/report.png")
+            page.set_viewport_size({"width": 1088, "height": 822})
+            page.locator(".culprits a").first.click()
+            page.screenshot(path=ROOT / "docs/images/case.png")
 
 
 def terminal(browser, demo, columns, path):

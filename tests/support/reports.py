@@ -112,7 +112,7 @@ class Page:
     def words(self, section):
         """A section's visible text, still escaped."""
         markup = re.search(rf'(?s)<section id="{section}".*?</section>', self.markup)[0]
-        return " ".join(re.sub(r"<[^>]*>", " ", markup).split())
+        return " ".join(re.sub(r"<[^>]*>|&nbsp;", " ", markup).split())
 
     def group(self, label):
         numbers = dict(self.data["groups"])[label]

@@ -29,6 +29,7 @@ from shipworthy.transcripts.records import read_transcripts
 from shipworthy.workflows.history import summaries
 from shipworthy.workflows.memory import recall
 from shipworthy.workflows.prices import repriced
+from shipworthy.workflows.standing import records_of, standing_of
 
 FILE = "report.html"
 RUNS_RECALLED = 200
@@ -82,9 +83,7 @@ def _material(
     policy, ledger = contract.policy(manifest.stage), repriced(read_ledger(home), contract)
     decision = run.decision()
     if decision is None or decision.samples != len(evidence.samples):
-        # Shards that nobody has decided together. A report records nothing.
-        memory = recall(contract, manifest)
-        decision = verdict.decide(policy, evidence, ledger, memory, datetime.now(UTC))
+        decision = _provisional(contract, evidence)
     ledger = replace(ledger, events=[e for e in ledger.events if e.at <= decision.decided])
     baseline = _baseline(decision, ledger)
     earlier = RunFolder(home.runs / baseline.run) if baseline else None
@@ -100,6 +99,17 @@ def _material(
         disagreements=partial(read_disagreements, home),
         history=summaries(contract, RUNS_RECALLED),
     )
+
+
+def _provisional(contract: Contract, evidence: Evidence) -> Decision:
+    """For shards that nobody has decided together. A report records nothing."""
+    manifest = evidence.manifest
+    policy, records = contract.policy(manifest.stage), records_of(contract, manifest.stage, None)
+    standing = standing_of(contract, policy, records, manifest.candidate.fingerprint)
+    memory, now = recall(contract, manifest), datetime.now(UTC)
+    decision = verdict.decide(policy, evidence, records.ledger, memory, now, standing)
+    decision.notes.append("This verdict is not recorded. `shipworthy decide` records one.")
+    return decision
 
 
 def _baseline(decision: Decision, ledger: Ledger) -> Baseline | None:

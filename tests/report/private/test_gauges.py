@@ -1,7 +1,7 @@
 from pytest import approx
 
 from shipworthy.core.finding import Comparison, Finding, RuleResult
-from shipworthy.report.private.gauges import gauges
+from shipworthy.report.private.gauges import gauges, on_shared_scales
 
 
 def drawn(rule, limit, value, **fields):
@@ -37,6 +37,18 @@ def test_a_drop_is_drawn_as_a_score():
 def test_a_rise_is_drawn_in_the_metrics_unit():
     (gauge,) = drawn("max_increase", 0.15, 0.5, baseline=2.0, metric="cost_usd")
     assert (gauge.value, gauge.limit, gauge.is_ceiling) == (3, approx(2.3), True)
+
+
+def test_a_gates_segments_share_a_scale():
+    same = {"name": "g", "tier": "hard", "status": "fail", "outcome": "block"}
+    rows = [
+        Finding(
+            segment=name, value=value, rules=[RuleResult("min", 0.9, value, "fail", "")], **same
+        )
+        for name, value in (("near", 0.8), ("far", 0.5))
+    ]
+    (near,), (far,) = on_shared_scales(rows).values()
+    assert 50 - far.place(far.value) == approx(4 * (50 - near.place(near.value)))
 
 
 def test_a_limit_of_zero_can_be_drawn():

@@ -18,7 +18,7 @@ from shipworthy.decision.trust import LABELLERS
 from shipworthy.report.private import segments, trend
 from shipworthy.report.private.budgets import budgets
 from shipworthy.report.private.casebook import Casebook, cases_behind
-from shipworthy.report.private.gauges import gauges
+from shipworthy.report.private.gauges import on_shared_scales
 from shipworthy.report.private.judges import judges
 from shipworthy.report.private.material import Material
 from shipworthy.report.private.plots import plots
@@ -46,7 +46,6 @@ def render_page(material: Material) -> bytes:
         counted=counted,
         to_text=to_text,
         labellers=LABELLERS,
-        gauges=gauges,
         signs=_SIGNS,
         tone=_tone,
         cases_behind=cases_behind,
@@ -61,6 +60,7 @@ def render_page(material: Material) -> bytes:
         book=book,
         causes=sorted(troubled, key=_urgency),
         matrix=[_folded(list(rows)) for _, rows in groupby(decision.gates, attrgetter("name"))],
+        gauges=on_shared_scales(decision.gates),
         budgets=list(budgets(material)),
         plots=plots(material),
         families=segments.families(material, book.entries),

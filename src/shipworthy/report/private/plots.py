@@ -9,7 +9,8 @@ from shipworthy.report.private.material import Material, Scores
 from shipworthy.stats.summary import mean
 
 STEPS = 10
-SMALLEST, LARGEST = 8, 21
+MOST_NUMBERED = 9
+"""More dots than this are drawn small, without their counts."""
 
 
 @dataclass
@@ -33,6 +34,10 @@ class Plot:
     """Cases that got worse with a sample that no judge saw, since another check had failed."""
 
     @property
+    def numbered(self) -> bool:
+        return len(self.dots) <= MOST_NUMBERED
+
+    @property
     def moved(self) -> bool:
         return bool(self.changes[-1] or self.changes[1])
 
@@ -50,6 +55,7 @@ def _plot(check: str, scores: Scores, material: Material) -> Plot:
         cell = round(before * STEPS), round(scores.now[case] * STEPS), scores.change(case)
         cells.setdefault(cell, []).append(case)
     most = max(map(len, cells.values()))
+    smallest, largest = (8, 21) if len(cells) <= MOST_NUMBERED else (2.5, 8)
     dots = [
         Dot(
             before=mean([scores.before[case] for case in cases]),
@@ -57,7 +63,7 @@ def _plot(check: str, scores: Scores, material: Material) -> Plot:
             change=change,
             cases=cases,
             critical=sum(map(material.is_critical, cases)),
-            radius=round(SMALLEST + (LARGEST - SMALLEST) * math.sqrt((len(cases) - 1) / most), 1),
+            radius=round(smallest + (largest - smallest) * math.sqrt((len(cases) - 1) / most), 1),
         )
         for (_, _, change), cases in cells.items()
     ]

@@ -46,19 +46,25 @@ def families(material: Material, entries: dict[str, Entry]) -> list[Family]:
     found = []
     for field, members in _fields(material, entries.values()).items():
         groups = {name: [c for c in cases if c in entries] for name, cases in members.items()}
-        failed = {
-            name: sum("failed" in entries[case].states for case in cases)
+        segments = [
+            Segment(
+                name,
+                cases,
+                sum("failed" in entries[case].states for case in cases),
+                [_cell(scores, cases) for scores in columns],
+            )
             for name, cases in groups.items()
             if cases
-        }
-        if any(len(groups[name]) < len(entries) for name in failed):
-            worst = sorted(failed, key=lambda n: (-failed[n] / len(groups[n]), -len(groups[n]), n))
-            segments = [
-                Segment(name, groups[name], failed[name], [_cell(s, groups[name]) for s in columns])
-                for name in worst[:MOST_SEGMENTS]
-            ]
-            found.append(Family(field, segments, len(worst) - len(segments)))
+        ]
+        if any(len(segment.cases) < len(entries) for segment in segments):
+            segments.sort(key=_worst_first)
+            found.append(Family(field, segments[:MOST_SEGMENTS], len(segments[MOST_SEGMENTS:])))
     return found
+
+
+def _worst_first(segment: Segment) -> tuple[float, float, str]:
+    lowest = min((cell.value for cell in segment.cells if cell), default=1)
+    return -segment.failed / len(segment.cases), lowest, segment.name
 
 
 def _fields(material: Material, entries: Iterable[Entry]) -> dict[str, dict[str, list[str]]]:

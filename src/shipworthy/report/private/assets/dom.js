@@ -40,7 +40,7 @@ function score(value) {
 }
 
 const SIGNS = { pass: "✓", block: "✗", warn: "?", neutral: "·" };
-const SPOKEN = { pass: "passed", block: "failed", warn: "unscored", neutral: "in part" };
+const SPOKEN = { pass: "passed", block: "failed", warn: "unscored", neutral: "see details" };
 
 function sign(tone) {
   const element = h(`span.sign.${tone}`, SIGNS[tone]);

@@ -48,7 +48,8 @@ function holding(word) {
 
 function row(entry) {
   const has = (state) => entry.states.includes(state);
-  const tone = has("failed") ? "block" : has("unscored") ? "warn" : has("cause") ? "neutral" : "pass";
+  const doubted = has("cause") || has("worse");
+  const tone = has("failed") ? "block" : has("unscored") ? "warn" : doubted ? "neutral" : "pass";
   const input = (report.texts[entry.asked?.input] ?? "").slice(0, 200);
   const link = h(
     "a",
@@ -100,8 +101,9 @@ function followAddress() {
   byId("detail-body").replaceChildren(...caseDetail(opened));
   byId("previous").disabled = place <= 0;
   byId("next").disabled = place === matches.length - 1;
+  const onLiveButton = dialog.querySelector("header button:focus:enabled");
   if (!dialog.open) dialog.showModal();
-  if (!dialog.matches(":focus-within") || document.activeElement.disabled) byId("detail-body").focus();
+  if (!onLiveButton) byId("detail-body").focus();
   byId("detail-body").scrollTop = 0;
 }
 
