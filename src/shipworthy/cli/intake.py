@@ -48,12 +48,13 @@ def list_items(
     """List the inbox, strongest signals first."""
     from shipworthy.report.private.inbox import render_item
     from shipworthy.report.public.intake import render_queue
-    from shipworthy.workflows.intake.collect import inbox_of, queue
+    from shipworthy.workflows.intake.collect import queue
+    from shipworthy.workflows.intake.folder import Inbox
 
     if id is None:
         report(queue(contract), render_queue, format)
     else:
-        report(inbox_of(contract).waiting(id), render_item, format)
+        report(Inbox(contract).waiting(id), render_item, format)
 
 
 @intake.command()

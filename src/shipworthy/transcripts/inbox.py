@@ -1,12 +1,8 @@
-"""Redacted production requests that await review, one file each."""
+"""A redacted production request that awaits review."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
-
-from shipworthy.core.errors import InputError
-from shipworthy.store.home import Home, read_record, write_record
 
 
 class Item(Struct, kw_only=True):
@@ -16,26 +12,3 @@ class Item(Struct, kw_only=True):
     content: dict[str, Any]
     """`input`, `context`, `turns`, `output`, `tool_calls`, `error`, `columns` and `origin`."""
     promoted: bool = False
-
-
-class Inbox:
-    def __init__(self, home: Home) -> None:
-        self.home = home
-
-    def __iter__(self) -> Iterator[Item]:
-        return (read_record(path, Item) for path in sorted(self.home.inbox.glob("*.json")))
-
-    def get(self, id: str) -> Item | None:
-        path = self.home.inbox / f"{id}.json"
-        return read_record(path, Item) if id.isalnum() and len(id) < 99 and path.is_file() else None
-
-    def waiting(self, id: str) -> Item:
-        if (item := self.get(id)) is None:
-            raise InputError(f"The inbox has no item `{id}`. See `shipworthy intake list`.")
-        if item.promoted:
-            raise InputError(f"Item `{id}` is a case already. Edit it in its case file.")
-        return item
-
-    def put(self, item: Item) -> None:
-        self.home.create().inbox.mkdir(mode=0o700, exist_ok=True)
-        write_record(self.home.inbox / f"{item.id}.json", item)

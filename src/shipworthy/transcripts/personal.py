@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
+from unicodedata import category, normalize
 
 from shipworthy.core.errors import InputError
 
@@ -47,6 +48,8 @@ _SECRETS = [
         rf"(?i)\b(?:{_SECRET_NAME}) (?:is |was )?[\"']?(?=\S{{0,40}}\d){_VALUE}",
     )
 ]
+# Odd spaces and dashes, wide digits, and scripts that put no space before a number.
+_UNUSUAL = re.compile(r"[\xa0\u0e00-\u0eff\u2000-\u2015\u202f\u2e80-\ud7ff\uff01-\uffef]")
 _has_digit = re.compile(r"\d").search
 _has_long_number = re.compile(r"(?:\d\D{0,3}){7}").search
 _LEAST_SCORE = 0.4  # below it, Presidio's patterns match any number of the right length
@@ -74,8 +77,8 @@ class Finder:
         email: Any = known.EmailRecognizer()
         # Its own validation downloads a list of domains, and lets internal addresses through.
         email.validate_result = lambda text: True
+        self._email = email
         self._recognisers: list[tuple[Any, Any]] = [
-            (email, re.compile("@").search),
             (known.CreditCardRecognizer(), _has_long_number),
             (known.IbanRecognizer(), _has_long_number),
             (known.UsSsnRecognizer(), _has_long_number),
@@ -92,16 +95,35 @@ class Finder:
 
     def _find(self, text: str) -> Iterator[Found]:
         yield from (("SECRET", blob) for blob in _BLOB.findall(text))
-        text = _BLOB.sub(" ", text)  # the e-mail pattern takes quadratic time on these
+        text = _BLOB.sub(" ", text)
+        plain = _UNUSUAL.sub(_usual, text)
+        for at in re.finditer("@", plain):
+            # The pattern takes quadratic time, so it sees no more than an address can span.
+            start, end = max(0, at.start() - 64), at.end() + 255
+            near, place = text[start:end], at.start() - start
+            found = _recognised(self._email, plain[start:end].replace("=", " "), near, place)
+            yield from found or _recognised(self._email, near, near, place)
         for recogniser, may_match in self._recognisers:
-            if may_match(text):
-                for result in recogniser.analyze(text, recogniser.supported_entities):
-                    if result.score >= _LEAST_SCORE:
-                        yield result.entity_type, text[result.start : result.end]
+            if may_match(plain):
+                yield from _recognised(recogniser, plain, text)
         for pattern in _SECRETS:
-            yield from (("SECRET", secret) for secret in pattern.findall(text))
+            yield from (("SECRET", text[slice(*m.span(1))]) for m in pattern.finditer(plain))
         for model in self._models:
             chunks = (text[at : at + _MODEL_CHUNK] for at in range(0, len(text), _MODEL_CHUNK))
             for document in model.pipe(chunks):
                 names = (name for name in document.ents if name.label_ in ("PERSON", "PER"))
                 yield from (("PERSON", name.text) for name in names)
+
+
+def _usual(match: re.Match[str]) -> str:
+    """One ASCII character for one other, so that places in the text stay the same."""
+    folded = "-" if category(match[0]) == "Pd" else normalize("NFKC", match[0])
+    return folded if len(folded) == 1 and folded.isascii() else " "
+
+
+def _recognised(recogniser: Any, seen: str, text: str, around: int | None = None) -> list[Found]:
+    return [
+        (result.entity_type, text[result.start : result.end])
+        for result in recogniser.analyze(seen, recogniser.supported_entities)
+        if result.score >= _LEAST_SCORE and (around is None or result.start < around < result.end)
+    ]

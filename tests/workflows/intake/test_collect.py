@@ -1,7 +1,8 @@
 import pytest
 
 from shipworthy.core.errors import InputError
-from shipworthy.workflows.intake.collect import collect, inbox_of, queue
+from shipworthy.workflows.intake.collect import collect, queue
+from shipworthy.workflows.intake.folder import Inbox
 
 pytest.importorskip("presidio_analyzer")
 
@@ -18,6 +19,7 @@ def take(project, rows, name="rows.jsonl", **fields):
     [
         ({"Feedback": "Thumbs down"}, ["thumbs_down"]),
         ({"scores": {"user_feedback": 0}}, ["thumbs_down"]),
+        ({"feedback": "0.00", "escalated": "0.00"}, ["thumbs_down"]),
         ({"feedback": -1}, ["thumbs_down"]),
         ({"attributes": {"app.escalated": True}}, ["escalation"]),
         ({"tool_calls": ["transfer_to_human_agents"]}, ["escalation"]),
@@ -32,7 +34,7 @@ def take(project, rows, name="rows.jsonl", **fields):
 )
 def test_signals(project, columns, signals):
     take(project, [{"input": "hello", **columns}])
-    assert [item.signals for item in inbox_of(project.path)] == [signals]
+    assert [item.signals for item in Inbox(project.path)] == [signals]
 
 
 def test_ranked_grouped_and_idempotent(project):
@@ -74,7 +76,7 @@ def test_nothing_raw_is_stored_listed_or_tracked(project):
 def test_a_bad_file_stores_nothing(project, rows, message):
     with pytest.raises(InputError, match=message):
         take(project, rows)
-    assert not list(inbox_of(project.path))
+    assert not list(Inbox(project.path))
 
 
 def test_real_traces(project, data):

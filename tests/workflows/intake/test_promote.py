@@ -4,7 +4,8 @@ import pytest
 
 from shipworthy.core.errors import InputError
 from shipworthy.transcripts.inbox import Item
-from shipworthy.workflows.intake.collect import inbox_of, queue
+from shipworthy.workflows.intake.collect import queue
+from shipworthy.workflows.intake.folder import Inbox
 from shipworthy.workflows.intake.promote import promote
 
 REVIEW = {"by": "kim", "privacy_checked": True, "severity": "high", "expected": ["30 days"]}
@@ -22,7 +23,7 @@ def ready(project, monkeypatch):
     project.write("cases/old.jsonl", '{"input": "hi", "expected": "hi", "tier": "basic"}')
     project.write("app.py", "def answer(input):\n    return input\n")
     configure(project)
-    inbox_of(project.path).put(Item(id="abc", signals=["ticket"], content=CONTENT))
+    Inbox(project.path).put(Item(id="abc", signals=["ticket"], content=CONTENT))
     return project
 
 

@@ -18,23 +18,19 @@ from shipworthy.formats.folder import Folder
 from shipworthy.formats.mapping import Row
 from shipworthy.formats.replies import reply_from
 from shipworthy.formats.sources import Source, read_source
-from shipworthy.store.home import Home
 from shipworthy.targets.recorded import RECORDED_COLUMNS
-from shipworthy.transcripts.inbox import Inbox, Item
+from shipworthy.transcripts.inbox import Item
 from shipworthy.transcripts.personal import Finder
 from shipworthy.transcripts.redaction import redact
+from shipworthy.workflows.intake.folder import Inbox
 from shipworthy.workflows.intake.signals import SIGNALS, signals_of, weight
-
-
-def inbox_of(contract: Path) -> Inbox:
-    return Inbox(Home(contract_file(contract).parent))
 
 
 def collect(
     contract: Path, files: Sequence[Path], fields: dict[str, str], where: dict[str, str]
 ) -> Imported:
     """Nothing is stored until every file has been read, and nothing raw ever is."""
-    inbox, tool_error = inbox_of(contract), _tool_error(contract)
+    inbox, tool_error = Inbox(contract), _tool_error(contract)
     for file in files:
         if not file.is_file():
             raise InputError(Problem("there is no such file", str(file)))
@@ -62,7 +58,7 @@ def collect(
 def queue(contract: Path) -> Queue:
     from shipworthy.workflows.duplicates import near_duplicates, texts_in
 
-    everything = list(inbox_of(contract))
+    everything = list(Inbox(contract))
     items = sorted((i for i in everything if not i.promoted), key=lambda i: -weight(i.signals))
     alike = near_duplicates([" ".join(texts_in(item.content["input"])) for item in items])
     grouped = {place for places in alike for place in places}

@@ -21,7 +21,7 @@ from shipworthy.formats.cases import case_from
 from shipworthy.formats.documents import observed
 from shipworthy.transcripts import redaction
 from shipworthy.transcripts.inbox import Item
-from shipworthy.workflows.intake.collect import inbox_of
+from shipworthy.workflows.intake.folder import Inbox
 from shipworthy.workflows.lint import validated
 
 DEFAULT_NAME = "incidents.jsonl"
@@ -45,7 +45,7 @@ def promote(
     redact: Sequence[str] = (),
     to: Path | None = None,
 ) -> Promoted:
-    inbox = inbox_of(path)
+    inbox = Inbox(path)
     item = inbox.waiting(id)
     wanted = observed(
         expected=expected[0] if len(expected) == 1 else list(expected) or None,

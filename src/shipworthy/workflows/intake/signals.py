@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
 from shipworthy.core.reply import Reply
 from shipworthy.formats.mapping import Row, spelling
+from shipworthy.formats.numbers import to_number
 
 
 class Signal(NamedTuple):
@@ -64,4 +66,6 @@ def _marks(row: Row, reply: Reply) -> Iterator[tuple[str, str]]:
     for place in places:
         for name, value in place.items() if isinstance(place, dict) else ():
             text = to_text(value)[:20]
-            yield spelling(name.rpartition(".")[2]), spelling(text.removesuffix(".0"))
+            with suppress(ValueError):
+                text = f"{to_number(text):g}"
+            yield spelling(name.rpartition(".")[2]), spelling(text)
