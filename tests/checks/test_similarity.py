@@ -71,7 +71,7 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     marks, session, _ = scored({"model": "acme/tiny"}, ["a", "b"])
     assert marks == [Mark(None, "missing_extra")] * 2
-    assert "shipworthy[embeddings]" in next(iter(session.advice))
+    assert "pip install onnxruntime" in next(iter(session.advice))
 
 
 @pytest.mark.parametrize("model", ["text-embedding-3-small", "cohere:embed", "./gone", "."])

@@ -1,9 +1,9 @@
 import pytest
 
-from shipworthy.checks import patterns
 from shipworthy.core.case import Case
 from shipworthy.core.errors import FieldError
 from shipworthy.core.score import PASSED, Mark
+from shipworthy.formats import patterns
 from tests.support.checks import mark, prepared
 
 

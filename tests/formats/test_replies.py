@@ -156,3 +156,10 @@ def test_text_cells():
         retries=2,
     )
     assert reply_from({"tool_calls": "[]"}, None).tool_calls == []
+
+
+def test_a_tool_error_pattern_that_would_run_for_ever_loses_only_its_sample():
+    calls = [{"name": "search", "result": "a" * 60 + "!"}]
+    with pytest.raises(Unavailable) as refusal:
+        tidy(Reply("x", tool_calls=calls), "(a|aa)+$")
+    assert refusal.value.reason == "regex_timeout"

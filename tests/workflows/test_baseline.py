@@ -6,6 +6,7 @@ import pytest
 from shipworthy.core.errors import InputError
 from shipworthy.workflows.baseline import show
 from tests.support.scripted_app import CORRECT, POLITE, ScriptedApp, ids, record_baseline
+from tests.support.suite import suite
 
 UPDATE = ("baseline", "update", "--by", "ana", "--reason", "Trusted build")
 
@@ -238,3 +239,13 @@ def test_show_needs_neither_a_baseline_nor_a_contract_that_loads(project):
     app.edit(target={"http": "${NOT_SET_HERE}"})
     shown = project.cli("baseline", "show", "--format", "json").json
     assert shown["baselines"][0]["samples"] == 10 and "does not load" in shown["notes"][0]
+
+
+def test_a_second_contract_in_the_folder_cannot_replace_the_firsts_baseline(project):
+    update = ["baseline", "update", "--by", "ana", "--reason", "start"]
+    assert suite(project).cli(*update).code == 0
+    project.write("other.yaml", project.path.read_text())
+    refused = project.cli(*update, "-c", "other.yaml")
+    assert refused.code == 2 and "belongs to shipworthy.yaml" in refused.err
+    project.path.unlink()
+    assert project.cli(*update, "-c", "other.yaml").code == 0

@@ -146,6 +146,6 @@ def test_a_bad_recipient_stops_it_before_anything_is_written(project, recipient,
 def test_without_pyrage_it_names_the_extra(project, monkeypatch):
     recorded(project, ROWS)
     monkeypatch.setitem(sys.modules, "pyrage", None)
-    with pytest.raises(InputError, match=r"shipworthy\[encryption\]"):
+    with pytest.raises(InputError, match="pip install pyrage"):
         write_report(project.path, encrypt_to=["age1x"])
     assert plain_reports(project) == []

@@ -10,6 +10,7 @@ from shipworthy.checks.measure import narrow
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.checks.verdicts import Form
 from shipworthy.core.case import Case
+from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
@@ -80,7 +81,10 @@ class Pairwise(Judged, kw_only=True):
 
     async def score(self, subject: Subject) -> Score:
         self._part(subject, subject.reply)  # without a reply of our own, spare the call
-        return (await self.compare(subject, await self.other(subject))).score()
+        other = await self.other(subject)
+        comparison = await self.compare(subject, other)
+        explanation = f"{comparison.explanation}\nThe other reply: {to_text(other)}"
+        return comparison._replace(explanation=explanation).score()
 
     async def other(self, subject: Subject) -> Any:
         """The other target's output for the subject's case."""

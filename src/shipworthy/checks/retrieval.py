@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Answer, Check, Setting
 from shipworthy.checks.expected import Comparison, from_cell
-from shipworthy.checks.patterns import compile_pattern, find_all
 from shipworthy.checks.subject import Subject
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Count, doc
@@ -15,6 +14,7 @@ from shipworthy.core.policy import Scale
 from shipworthy.core.score import Score
 from shipworthy.formats.numbers import to_number
 from shipworthy.formats.paths import labels
+from shipworthy.formats.patterns import compile_pattern, find_all
 
 # [a], [^a] or [a, b], but not a Markdown link, a check box or a phrase.
 _BRACKETS = r"\[(?!x\])\^?([^\[\]\s,;]++(?:[,;]\s*+[^\[\]\s,;]++)*+)\](?!\()"

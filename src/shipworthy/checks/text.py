@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Answer, Check, Setting
 from shipworthy.checks.expected import Comparison, from_cell, same
-from shipworthy.checks.patterns import compile_pattern, search
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import doc
 from shipworthy.core.score import Score
+from shipworthy.formats.patterns import compile_pattern, search
 
 IgnoreCase = Annotated[bool, doc("Treat upper and lower case alike.")]
 

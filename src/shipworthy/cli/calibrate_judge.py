@@ -15,7 +15,7 @@ app = typer.Typer()
 @app.command()
 def judge(
     check: Annotated[str, typer.Argument(metavar="CHECK", help="A judged or `score` check.")],
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="[FILE]")] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="FILE")] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     labels: Annotated[
         list[str] | None,

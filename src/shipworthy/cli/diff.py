@@ -15,9 +15,7 @@ def diff(
     before: Annotated[
         str, typer.Argument(metavar="RUN", help="An id, an end of one, or a folder.")
     ],
-    after: Annotated[
-        str | None, typer.Argument(metavar="[RUN]", help="Default: the latest.")
-    ] = None,
+    after: Annotated[str | None, typer.Argument(metavar="RUN", help="Default: the latest.")] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:

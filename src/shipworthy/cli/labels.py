@@ -19,7 +19,7 @@ app.add_typer(group, name="labels")
 @group.command()
 def export(
     check: Annotated[str, typer.Argument(metavar="CHECK", help="A judged or `score` check.")],
-    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Default: the latest.")] = None,
+    run: Annotated[str | None, typer.Argument(metavar="RUN", help="Default: the latest.")] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     raters: Annotated[str, typer.Option(metavar="A,B", help="Each gets a sheet.")] = "rater",
     size: Annotated[int, typer.Option(metavar="N", min=1, help="Outputs in a sheet.")] = 150,

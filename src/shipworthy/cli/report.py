@@ -15,9 +15,7 @@ app = typer.Typer()
 def report(
     runs: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[RUN]...", help="A run, or all of its shards. Default: the latest."
-        ),
+        typer.Argument(metavar="RUN", help="A run, or all of its shards. Default: the latest."),
     ] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     output: Annotated[

@@ -1,6 +1,5 @@
 """Builds the targets that a contract describes: the application, judges and rivals."""
 
-import re
 from typing import Any
 
 from shipworthy.checks.base import Judge
@@ -9,6 +8,7 @@ from shipworthy.core.encoding import digest
 from shipworthy.core.errors import FieldError
 from shipworthy.core.policy import TrustRule
 from shipworthy.formats.folder import Folder
+from shipworthy.formats.patterns import compile_pattern
 from shipworthy.targets.base import Target
 from shipworthy.targets.registry import target_class
 
@@ -62,7 +62,7 @@ class Rivals:
 def _prepare(target: Target, folder: Folder) -> None:
     if target.tool_error is not None:
         try:
-            re.compile(target.tool_error)
-        except re.error as error:
-            raise FieldError("tool_error", f"is not a regular expression: {error}") from None
+            compile_pattern(target.tool_error)
+        except ValueError as error:
+            raise FieldError("tool_error", str(error)) from None
     target.prepare(folder)

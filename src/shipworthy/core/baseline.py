@@ -15,6 +15,7 @@ class Baseline(Event, kw_only=True):
     parents: list[str] = []
     """The baseline it replaces; two or more where it joins branches."""
     run: str
+    contract_file: str = ""
     candidate: Candidate
     models: list[str] = []
     case_set: str

@@ -12,6 +12,7 @@ from shipworthy.formats.calls import arguments_of, has_failed, name_of, pick
 from shipworthy.formats.json import JsonError, parse_json, plain, plain_text
 from shipworthy.formats.messages import read_messages
 from shipworthy.formats.numbers import to_amount, to_count, to_number
+from shipworthy.formats.patterns import compile_pattern, search
 from shipworthy.formats.usage import read_usage
 
 MAX_REPLY = 16_000_000
@@ -54,8 +55,9 @@ def tidy(reply: Reply, tool_error: str | None) -> Reply:
         if output is None:
             clean.output = _output(conversation.text)
     if tool_error:
+        pattern = compile_pattern(tool_error)
         for call in clean.tool_calls or ():
-            if call.ok and call.result is not None and re.search(tool_error, to_text(call.result)):
+            if call.ok and call.result is not None and search(pattern, to_text(call.result)):
                 call.ok = False
     return clean
 

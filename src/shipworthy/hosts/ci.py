@@ -1,6 +1,7 @@
 """The CI job that this process runs in, as its host describes it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -49,6 +50,7 @@ def _github() -> Job:
     branch = (base.get("ref") or _variable("GITHUB_BASE_REF")).removeprefix("refs/heads/")
     # An event's base commit can lag behind its branch. In a queue it is exact, and ahead of it.
     bases = (queue.get("base_sha"), branch and f"origin/{branch}", base.get("sha"), branch)
+    queued = re.search(r"/pr-(\d+)-\w+$", queue.get("head_ref") or "")
     run, server = _variable("GITHUB_RUN_ID"), _variable("GITHUB_SERVER_URL")
     return Job(
         "github",
@@ -56,7 +58,7 @@ def _github() -> Job:
         attempt=_number("GITHUB_RUN_ATTEMPT") or 1,
         scheduled=_variable("GITHUB_EVENT_NAME") == "schedule",
         bases=tuple(filter(None, bases)),
-        pull=pull.get("number") or event.get("number"),
+        pull=pull.get("number") or event.get("number") or (int(queued[1]) if queued else None),
         head=(pull.get("head") or {}).get("sha"),
         author=(pull.get("user") or {}).get("login"),
         url=f"{server}/{_variable('GITHUB_REPOSITORY')}/actions/runs/{run}" if server else None,

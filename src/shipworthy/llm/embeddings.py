@@ -47,7 +47,7 @@ class LocalModel:
 
             folder = source if isinstance(source, Path) else _download(source)
         except ImportError:
-            advice = "A local embedding model needs: pip install 'shipworthy[embeddings]'"
+            advice = "A local model needs: pip install onnxruntime tokenizers huggingface-hub"
             raise Unavailable(reason="missing_extra", advice=advice) from None
         try:
             weights, tokenizer = model_files(folder)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import contract_file, load_contract
 from shipworthy.core.baseline import Baseline
@@ -50,6 +52,12 @@ async def update(
     ledger = read_ledger(home)
     if ledger.problems:  # an unreadable baseline would be left out of the parents
         raise InputError(*ledger.problems)
+    for other in {each.contract_file for each in ledger.baselines} - {contract.path.name}:
+        if (contract.root / other).is_file():
+            raise InputError(
+                f"This folder's baseline belongs to {other}, and a folder has one ledger. "
+                f"Move {contract.path.name} to a folder of its own."
+            )
     plan = make_plan(contract, repeats=repeats or REPEATS)
     run, evidence = await gather(plan, ledger, task="baseline", resume=resume, progress=progress)
     if any(isinstance(event, Baseline) and event.run == run.id for event in ledger.events):
@@ -69,7 +77,7 @@ async def update(
     )
     board = Board(plan.policy, evidence, repriced(ledger, contract), baseline.at)
     failing = [finding_of(row) for row in board.rows if row.gate.level == "hard"]
-    baseline = record(home, baseline)
+    baseline = record(home, replace(baseline, contract_file=contract.path.name))
     return Update(
         run=run.id,
         file=os.path.relpath(event_path(home, baseline)),

@@ -175,7 +175,9 @@ def _with_entry(text: str, section: str, key: str, value: object) -> str:
     if data is None or key in (data.get(section) or {}):
         return text
     wanted = {**data, section: {**(data.get(section) or {}), key: value}}
-    plain = re.sub(r'"([a-z_]+)":', r"\1:", json.dumps(value, ensure_ascii=False))
+    plain = re.sub(
+        r'"(?!null"|true"|false")([a-z_]+)"', r"\1", json.dumps(value, ensure_ascii=False)
+    )
     entry, end = f"{key}: {plain}", "\r\n" if "\r\n" in text else "\n"
     tries = [f"{text.rstrip()}{end}{end}{section}:{end}  {entry}{end}"]
     if block := re.search(rf"^{section}:[ \t]*(?:#.*)?\r?\n", text, re.MULTILINE):

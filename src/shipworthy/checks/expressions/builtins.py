@@ -7,8 +7,8 @@ from typing import Any
 
 from simpleeval import DEFAULT_OPERATORS
 
-from shipworthy.checks.patterns import compile_pattern, search
 from shipworthy.core.errors import Unavailable
+from shipworthy.formats.patterns import compile_pattern, search
 
 SIZE_LIMIT = 10_000_000
 """Characters or items in one value that a rule builds."""

@@ -55,7 +55,5 @@ def _pyrage() -> Any:
     try:
         import pyrage
     except ImportError:
-        raise InputError(
-            "Encrypting the report needs pyrage: pip install 'shipworthy[encryption]'"
-        ) from None
+        raise InputError("Encrypting the report needs pyrage: pip install pyrage") from None
     return pyrage

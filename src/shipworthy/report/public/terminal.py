@@ -1,8 +1,10 @@
 """The gate matrix, then the evidence for each gate that did not pass, then the verdict."""
 
+import shlex
 import textwrap
 from itertools import groupby
 
+from shipworthy.core.figures import figure
 from shipworthy.core.finding import Decision, Finding
 from shipworthy.report.public import wording
 from shipworthy.report.screen import Cell, Screen
@@ -35,9 +37,11 @@ def render(decision: Decision, screen: Screen) -> str:
     _trace_errors(screen, decision)
     for line in wording.spending(decision):
         screen.prose(line, style="dim", hang=2)
-    has_cases = any(finding.reproduce for finding in decision.gates)
-    hint = ". For private detail: shipworthy show CASE" * has_cases
-    screen.line(Cell(f"Run {decision.run}{hint}", "dim"))
+    screen.line(Cell(f"Run {decision.run}", "dim"))
+    troubled = [finding for finding in _worst_first(decision.gates) if finding.reproduce]
+    if cases := [case for f in troubled for case in (f.failed_cases or f.unscored_cases)[:1]]:
+        commands = f"shipworthy report, or shipworthy show {shlex.quote(cases[0])}"
+        screen.line(Cell(f"Private detail: {commands}", "dim"))
     if decision.report_url:
         screen.line(Cell(f"Report: {decision.report_url}", "dim"))
     screen.blank()
@@ -46,7 +50,7 @@ def render(decision: Decision, screen: Screen) -> str:
 
 
 def _matrix(screen: Screen, gates: list[list[Finding]]) -> None:
-    headers = ("", "GATE", "VALUE", "LIMIT", "BASELINE", "CASES", "UNSCORED", "OUTCOME")
+    headers = ("", "GATE", "VALUE", "", "LIMIT", "BASELINE", "CASES", "UNSCORED", "OUTCOME")
     rows: list[list[Cell]] = []
     for segments in gates:
         shown = (
@@ -54,12 +58,12 @@ def _matrix(screen: Screen, gates: list[list[Finding]]) -> None:
         )
         rows += [_row(finding, screen.width // 3) for finding in shown]
         if hidden := len(segments) - len(shown):
-            rows.append([Cell(""), Cell(f"… {hidden:,} more", "dim"), *[Cell("")] * 6])
+            rows.append([Cell(""), Cell(f"… {hidden:,} more", "dim"), *[Cell("")] * 7])
     heading = [
         Cell(header if any(row[column].text for row in rows) else "", "dim")
         for column, header in enumerate(headers)
     ]
-    screen.table([heading, *rows], "<<><>>><")
+    screen.table([heading, *rows], "<<>><>>><")
 
 
 def _row(finding: Finding, room: int) -> list[Cell]:
@@ -71,8 +75,9 @@ def _row(finding: Finding, room: int) -> list[Cell]:
         Cell(sign, color),
         Cell(label if len(label) <= room else f"{label[: room // 2]}…{label[-room // 2 + 1 :]}"),
         Cell(wording.value(finding), "bold"),
+        Cell(wording.change(finding), "bold"),
         Cell(wording.limit(finding)),
-        Cell(wording.baseline(finding)),
+        Cell("" if finding.baseline is None else figure(finding.baseline, finding.metric)),
         Cell(f"{finding.cases:,}" if finding.cases else ""),
         Cell(f"{finding.unscored:,} of {finding.samples:,}" if finding.unscored else "", "yellow"),
         Cell(finding.outcome if is_plain else f"{finding.outcome}: {status}", color),
@@ -163,9 +168,7 @@ def _trace_errors(screen: Screen, decision: Decision) -> None:
     """Where the suite did not run, every row has the same cause; say it once."""
     for finding in decision.gates:
         if finding.status == "error" and finding.unscored_cases:
-            reasons = ", ".join(finding.unscored_reasons)
-            case = finding.unscored_cases[0]
-            screen.prose(f"Cause: {reasons}. `shipworthy show {case}` has the private detail.")
+            screen.prose(f"Cause: {', '.join(finding.unscored_reasons)}.")
             return
 
 

@@ -1,5 +1,6 @@
 """The words for a decision, shared by every public format."""
 
+from shipworthy.core.errors import EXIT_FAILED
 from shipworthy.core.figures import counted, figure
 from shipworthy.core.finding import CaseResult, Decision, Finding, RuleResult
 from shipworthy.core.spend import Spend
@@ -37,7 +38,9 @@ def headline(decision: Decision) -> str:
         return f"Calibrate the judge, or have a person approve {names}."
     if decision.verdict == "review":
         return f"A person must approve {names}."
-    return f"{'Blocked by' if decision.exit_code == 1 else 'Evidence is missing for'} {names}."
+    if decision.exit_code == EXIT_FAILED:
+        return f"Blocked by {names}."
+    return f"Evidence is missing for {names}."
 
 
 def scope(decision: Decision) -> str:
@@ -51,6 +54,8 @@ def scope(decision: Decision) -> str:
 def cause(finding: Finding) -> str:
     if finding.status == "fail" and finding.kind:
         return _KINDS[finding.kind]
+    if finding.status == "fail" and finding.outcome == "review" and not finding.rules:
+        return "awaits approval"
     return _STATUSES[finding.status]
 
 
@@ -58,12 +63,10 @@ def value(finding: Finding) -> str:
     return figure(finding.value, finding.metric)
 
 
-def baseline(finding: Finding) -> str:
-    """The baseline's value, and for a budget the change from it."""
-    if finding.baseline is None:
-        return ""
+def change(finding: Finding) -> str:
+    """How far a budget has moved from the baseline."""
     rises = [r.value for r in finding.rules if r.rule == "max_increase" and r.value is not None]
-    return figure(finding.baseline, finding.metric) + "".join(f" {rise:+.0%}" for rise in rises)
+    return "".join(f"{rise:+.0%}" for rise in rises)
 
 
 def limit(finding: Finding) -> str:
@@ -80,7 +83,11 @@ def status(finding: Finding) -> str:
 
 def conditions(finding: Finding) -> list[str]:
     """Everything that explains a finding, but for its cases."""
-    lines = [_sentence(rule.condition) for rule in finding.rules if rule.status != "pass"]
+    lines = [
+        _sentence(rule.condition)
+        for rule in finding.rules
+        if rule.status != "pass" and (rule.rule, rule.status) != ("no_failure", "unscored")
+    ]
     if finding.unscored:
         reasons = ", ".join(f"{why} ×{n:,}" for why, n in finding.unscored_reasons.items())
         lines.append(
@@ -107,7 +114,8 @@ def case_score(case: CaseResult, finding: Finding) -> str:
     text = figure(case.score, finding.metric)
     if case.baseline is not None:
         text = f"{figure(case.baseline, finding.metric)} → {text}"
-    return text + (f" over {case.samples}" if case.samples > 1 else "")
+    how = "worst" if finding.metric else "mean"
+    return text + (f" ({how} of {case.samples})" if case.samples > 1 else "")
 
 
 def case_reason(case: CaseResult) -> str:

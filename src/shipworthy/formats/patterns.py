@@ -1,5 +1,6 @@
 """Users' regular expressions, searched under a time limit."""
 
+from functools import lru_cache
 from typing import Any
 
 from shipworthy.core.errors import Unavailable
@@ -8,6 +9,7 @@ TIME_LIMIT = 1.0
 """Seconds for one search."""
 
 
+@lru_cache(256)
 def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
     """Raises `ValueError`, which says what is wrong with the pattern."""
     import regex
