@@ -68,8 +68,10 @@ def contract() -> Iterator[str]:
         "environment, and `$${VAR}` is the text `${VAR}`."
     )
     yield options([*own_fields(Spec, Sampling), *fields(Sampling)])
-    owners = [Spec, *check_classes().values()]
-    for record in dict.fromkeys([*(r for owner in owners for r in records_in(owner)), TrustRule]):
+    owners: list[type[Options]] = [Spec, *check_classes().values()]
+    records = [record for owner in owners for record in records_in(owner)]
+    records.append(TrustRule)
+    for record in dict.fromkeys(records):
         yield from section(f"## {title(record)}", record)
 
 
