@@ -49,8 +49,8 @@ def run(
     if shard:
         from shipworthy.cli.shard import run_shard
 
-        refused = {"--base": base, "--case": case, "--dask": dask, "--output": output}
-        run_shard(contract, stage, recorded or [], shard, resume, shadow, format, refused)
+        refused = {"--case": case, "--dask": dask, "--output": output}
+        run_shard(contract, stage, recorded or [], shard, resume, shadow, format, refused, base)
     outputs = Outputs(format, output, contract)
     console.seal()
     with console.progress() as progress:

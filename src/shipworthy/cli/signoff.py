@@ -54,8 +54,9 @@ def override(
     """Let one candidate ship with a known failure, for a time and on the record."""
     from shipworthy.report.public.signoff import render_receipt
     from shipworthy.workflows import signoff
+    from shipworthy.workflows.signer import Signer
 
-    signer = signoff.Signer(contract, by, reason, key)
+    signer = Signer(contract, by, reason, key)
     receipt = signoff.override(
         signer,
         signer.decision(run, decision),
@@ -87,8 +88,9 @@ def approve(
     """Resolve the rows of a decision that wait for a person."""
     from shipworthy.report.public.signoff import render_receipt
     from shipworthy.workflows import signoff
+    from shipworthy.workflows.signer import Signer
 
-    signer = signoff.Signer(contract, by, reason, key)
+    signer = Signer(contract, by, reason, key)
     receipt = signoff.approve(signer, signer.decision(run, decision), gate or ())
     report(receipt, render_receipt, format)
 
@@ -105,8 +107,9 @@ def revoke(
     """Undo a ledger event, with a new one."""
     from shipworthy.report.public.signoff import render_receipt
     from shipworthy.workflows import signoff
+    from shipworthy.workflows.signer import Signer
 
-    report(signoff.revoke(signoff.Signer(contract, by, reason, key), event), render_receipt, format)
+    report(signoff.revoke(Signer(contract, by, reason, key), event), render_receipt, format)
 
 
 @app.command()

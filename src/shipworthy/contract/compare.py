@@ -20,8 +20,8 @@ _APART = ("target", "cases", "checks", "gates", "stages", "judges", "roles")
 _HARMLESS = ("tuning_set", *Sampling.__struct_fields__)
 """Sampling is compared stage by stage, where it takes effect."""
 _PRODUCT = {
-    "model": {"model", "system", "prompt", "params", "tools", "stream", "api_key", "version"},
-    "http": {"body", "headers", "version"},
+    "model": {"model", "system", "prompt", "params", "tools", "stream", "api_key"},
+    "http": {"body", "headers"},
 }
 """The target's options that are the product itself, which a change is free to alter."""
 _BY_VALUE = ("cases", "gates", "stages", "watch", "limits", *Sampling.__struct_fields__)
@@ -105,8 +105,8 @@ _STRICTER: dict[str, Callable[[Contract, Contract], bool]] = {
 
 def _target(base: Contract, head: Contract) -> Iterator[Change]:
     before, after = _section(base, "target"), _section(head, "target")
-    kind = base.target.key
-    free = _PRODUCT.get(kind, {"version"}) if kind in before and kind in after else set()
+    kinds = before.keys() & after.keys() & _PRODUCT.keys()
+    free = {"version"}.union(*(_PRODUCT[kind] for kind in kinds))
     if keys := [key for key in differing(before, after) if key not in free]:
         yield Change(f"The target's {_keys(keys)} changed.", [after.get(key) for key in keys])
     if read := sorted(head.target.reads() - base.target.reads() - {"input", "context"}):

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from shipworthy.contract.cases import both, either
 from shipworthy.contract.contract import Contract
 from shipworthy.core.options import Percent, listed
-from shipworthy.core.policy import Gate, PassAll, Tier
+from shipworthy.core.policy import RULES, Gate, PassAll, Tier
 
 _FLOORS = ("min", "min_per_case", "min_win_rate")
 _CEILINGS = ("max", "max_drop", "max_increase", "max_losses")
@@ -44,6 +44,10 @@ def _is_stricter(
     key: str, name: str, before: Gate, after: Gate, base: Contract, head: Contract
 ) -> bool:
     then, now = getattr(before, key), getattr(after, key)
+    # Asking for more than the evidence holds would turn a failure into forgiven missing evidence.
+    asks_more = key in ("repeats", "min_pass_all") or (key in RULES and after.allows_no_failure)
+    if asks_more and after.on_unscored in ("warn", "review"):
+        return False
     if key in _IMPLIED_BY_NO_FAILURE and after.allows_no_failure:
         return after.level != "informational" and after.samples_needed >= before.samples_needed
     if key in (*_FLOORS, *_CEILINGS, "min_pass_all") and (then is None or now is None):
@@ -66,8 +70,10 @@ def _is_stricter(
         case "on_unscored":
             led = [gate.on_unscored or _UNSCORED[gate.level] for gate in (before, after)]
             return led == sorted(led, key=("warn", "review", "block").index)
+        case "stages" if now is None:  # only a gate that names a traffic stage applies in it
+            return all(base.spec.stages[stage].traffic is None for stage in listed(then))
         case "stages" | "when_changed":
-            return now is None or (then is not None and set(listed(then)) <= set(listed(now)))
+            return now is None or (bool(then) and set(listed(then)) <= set(listed(now)))
         case "override":
             return listed(now) == ["never"] or bool(now and set(listed(now)) <= set(listed(then)))
         case "owner":

@@ -1,13 +1,16 @@
 """The ledger's records of what people have answered for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
 from shipworthy.core.encoding import digest
+from shipworthy.core.errors import InputError
 from shipworthy.core.event import Event, Moment
 from shipworthy.core.finding import Status
+from shipworthy.core.options import Duration
 
 LONGEST = timedelta(days=30)
 """How long an override, or the approval of a contract change, can last."""
@@ -62,6 +65,15 @@ def approval_subject(role: str | None, content: str) -> str:
 def listing(ids: Sequence[str], shown: int = 8) -> str:
     more = f" and {len(ids) - shown:,} more" if len(ids) > shown else ""
     return ", ".join(ids[:shown]) + more
+
+
+def lifetime(expires: str) -> timedelta:
+    """The value of `--expires`."""
+    with suppress(ValueError):
+        span = timedelta(seconds=Duration.parse(expires))
+        if span <= LONGEST and expires.strip()[-1].isalpha():  # a bare 3 would be seconds
+            return span
+    raise InputError(f"--expires takes a duration of at most 30d, such as 3d, not `{expires}`.")
 
 
 def lapsed(at: datetime, expires: datetime, now: datetime) -> str | None:

@@ -1,15 +1,16 @@
 """New cases and gates lift nothing: what the base had must also hold by itself."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from msgspec.structs import replace
 
+from shipworthy.core.attempt import Attempt, FailedRow
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.figures import counted
 from shipworthy.core.finding import Finding, RuleResult
 from shipworthy.core.ledger import Ledger
-from shipworthy.core.policy import Policy
+from shipworthy.core.policy import Gate, Policy
 from shipworthy.decision.breach import PER_CASE, RELATIVE
 from shipworthy.decision.findings import finding_of, with_concerns
 from shipworthy.decision.rows import Board
@@ -35,11 +36,12 @@ def undiluted(finding: Finding, alone: Finding | None) -> Finding:
         return finding
     scope = f"on the base's {counted(alone.cases, 'case')} alone"
     rules = [replace(rule, condition=f"{scope}, {rule.condition}") for rule in broken]
+    names = {rule.rule for rule in broken}
     known = set(finding.failed_cases)
     failures = finding.failures + [case for case in alone.failures if case.id not in known]
     finding = replace(
         finding,
-        rules=finding.rules + rules,
+        rules=[r for r in finding.rules if r.status != "pass" or r.rule not in names] + rules,
         failures=failures,
         failed_cases=[case.id for case in failures],
         kind=finding.kind or alone.kind,
@@ -48,6 +50,19 @@ def undiluted(finding: Finding, alone: Finding | None) -> Finding:
         finding.comparison, finding.baseline = alone.comparison, alone.baseline
         finding.p_value = alone.p_value
     return with_concerns(finding, [rule.status for rule in broken])
+
+
+def without_failures_alone(attempt: Attempt, gates: Mapping[str, Gate]) -> Attempt:
+    """Once new cases count, a bound that failed only without them has not failed."""
+    return replace(attempt, failed=[r for r in attempt.failed if not _held(r, gates.get(r.name))])
+
+
+def _held(row: FailedRow, gate: Gate | None) -> bool:
+    if gate is None or row.value is None or not gate.rules or set(gate.rules) - {"min", "max"}:
+        return False
+    return (gate.min is None or row.value >= gate.min) and (
+        gate.max is None or row.value <= gate.max
+    )
 
 
 def _is_news(rule: RuleResult, finding: Finding) -> bool:

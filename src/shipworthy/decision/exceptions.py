@@ -122,7 +122,7 @@ class Exceptions:
 
 
 def said(event: Approval, word: Word) -> str:
-    return f'Approved by {event.by} ({word.text}) as {event.id[:8]}: "{event.reason}".'
+    return f'Approved by {event.by} ({word.text}) as {event.id[:8]}: "{event.reason}"'
 
 
 def not_counted(event: Override | Approval, why: str) -> str:
@@ -157,7 +157,7 @@ def _honoured(waiver: _Waiver) -> str:
     what = "Missing evidence waived" if waiver.unscored else "Overridden"
     return (
         f"{what} by {event.by} ({waiver.word.text}) until {moment(event.expires)} "
-        f'as {event.id[:8]}: "{event.reason}". Follow-up: {event.follow_up}.'
+        f'as {event.id[:8]}: "{event.reason}" Follow-up: {event.follow_up}.'
     )
 
 

@@ -39,5 +39,6 @@ def exit_code(findings: Sequence[Finding], gates: Mapping[str, Gate]) -> int:
     verdict = worst(finding.outcome for finding in findings)
     if verdict != "block":
         return EXIT_REVIEW if verdict == "review" else EXIT_SHIP
-    failed = any(outcomes(f, gates.get(f.name)).get("fail") == "block" for f in findings)
+    ran = (finding for finding in findings if finding.status != "error")
+    failed = any(outcomes(f, gates.get(f.name)).get("fail") == "block" for f in ran)
     return EXIT_FAILED if failed else EXIT_NO_EVIDENCE

@@ -20,7 +20,7 @@ from shipworthy.decision.attempts import remembering
 from shipworthy.decision.breach import breach_of
 from shipworthy.decision.broken import broken_findings
 from shipworthy.decision.change import Footing
-from shipworthy.decision.dilution import findings_alone, undiluted
+from shipworthy.decision.dilution import findings_alone, undiluted, without_failures_alone
 from shipworthy.decision.exceptions import Exceptions
 from shipworthy.decision.findings import finding_of, rests_on_a_score, with_concerns
 from shipworthy.decision.outcomes import exit_code, outcomes, worst
@@ -55,6 +55,8 @@ def decide(
         findings = [with_concerns(finding, ["error"]) for finding in findings]
         findings = findings or [_own_finding("suite", "error")]
     earlier = [attempt for attempt in memory.attempts if attempt.started <= manifest.started]
+    if footing.cases is None:
+        earlier = [without_failures_alone(attempt, policy.gates) for attempt in earlier]
     findings = [remembering(finding, earlier, board) for finding in findings]
     findings = [_measured(finding, policy, earlier) for finding in findings]
     exceptions = Exceptions(footing.ledger, footing.people, footing.protected, fingerprint, now)

@@ -60,7 +60,11 @@ class BaseCommit:
         repository = Repository(self.top, index)
         repository.output("read-tree", "--no-sparse-checkout", self.id)
         files = b"".join(os.fsencode(n) + b"\0" for n in names if self.modes[n] != _SUBMODULE)
-        repository.output("checkout-index", "-f", "-z", "--stdin", f"--prefix={into}/", stdin=files)
+        # In a work tree of its own, the change's `.gitattributes` cannot garble it.
+        into.mkdir(parents=True, exist_ok=True)
+        repository.output(
+            f"--work-tree={into}", "checkout-index", "-f", "-z", "--stdin", stdin=files
+        )
 
     def _differences(self, *paths: str) -> list[str]:
         options = ("--name-only", "-z", "--no-renames", "--ignore-submodules=none")

@@ -41,6 +41,15 @@ def snapshot(root: Path, watch: Sequence[str]) -> Snapshot:
     return _in_git(repository, root, watch) if repository else _on_disk(root, watch)
 
 
+def committed_state(root: Path) -> list[str]:
+    """What git tracks in `.shipworthy/` besides the ledger: runs or verdicts that anyone wrote."""
+    if (repository := Repository.holding(root)) is None:
+        return []
+    home = (root / NAME).relative_to(repository.top).as_posix()
+    tracked = repository.entries("ls-files", "-z", "--", f":(literal){home}")
+    return [p for p in tracked if p != f"{home}/.gitignore" and not p.startswith(f"{home}/ledger/")]
+
+
 def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapshot:
     """Git has already hashed the unchanged files, so only the changed ones are read."""
     within = [Path(os.path.relpath(root / p, repository.top)).as_posix() for p in watch]

@@ -108,19 +108,10 @@ class _Reader:
 
     def former_name(self) -> str | None:
         """The most similar contract that this change deletes. Renaming must not start afresh."""
-        found, keys = {}, self.head.document.data.keys()
-        for name in self.commit.changed:
-            if name.endswith((".yaml", ".yml", ".json", self.head.path.suffix or "/")):
-                if (self.commit.top / name).exists() or not (text := self.commit.text(name)):
-                    continue
-                with suppress(InputError):
-                    data = parse_yaml(text, name).data if "target" in text else None
-                    if (
-                        isinstance(data, dict)
-                        and "target" in data
-                        and keys - {"target"} & set(data)
-                    ):
-                        found[name] = text.split()
+        commit, suffixes = self.commit, {".yaml", ".yml", ".json", self.head.path.suffix}
+        deleted = (name for name in commit.changed if not (commit.top / name).exists())
+        texts = {name: commit.text(name) or "" for name in deleted if Path(name).suffix in suffixes}
+        found = {name: text.split() for name, text in texts.items() if _is_contract(text)}
         now = self.head.path.read_text("utf-8", "replace").split()
         return max(found, key=lambda n: SequenceMatcher(None, found[n], now).ratio(), default=None)
 
@@ -208,6 +199,13 @@ class _Reader:
         return Path(self.root.anchor, path.relative_to(tree)) if tree in path.parents else path
 
 
+def _is_contract(text: str) -> bool:
+    with suppress(InputError):
+        if "target" in text and isinstance(data := parse_yaml(text, "").data, dict):
+            return "target" in data and not data.keys().isdisjoint(("cases", "checks", "gates"))
+    return False
+
+
 def _valid_part(document: Document) -> Spec:
     problems = Problems(document, "")
     spec: Spec = problems.parse(expand(document.data, problems, CREDENTIALS + APPLICATIONS), Spec)
@@ -215,6 +213,7 @@ def _valid_part(document: Document) -> Spec:
 
 
 def _ledger_changes(ledger: Ledger, before: Ledger) -> Iterator[Change]:
+    yield from (Change(f"In the base: {problem}") for problem in before.problems)
     known, by_id = {e.id for e in before.events}, {e.id: e for e in ledger.events}
     for event in ledger.events:
         if event.id in known or not weakens(event, ledger):

@@ -1,91 +1,31 @@
 """`override`, `approve` and `revoke`. The decision checks all of it again; this only helps."""
 
 import math
-import os
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
-from shipworthy.contract.load import contract_file, load_contract
-from shipworthy.core.errors import InputError, Problem, did_you_mean
-from shipworthy.core.event import Event
+from shipworthy.contract.load import load_contract
+from shipworthy.core.errors import InputError, did_you_mean
 from shipworthy.core.finding import Decision, Finding, Status
 from shipworthy.core.ledger import Revocation
-from shipworthy.core.options import Duration
 from shipworthy.core.policy import Policy
 from shipworthy.core.signoff import (
     CHANGE,
-    LONGEST,
     MAINTAINERS,
     OBSERVED,
     Approval,
     Override,
     Reviewed,
+    lifetime,
 )
 from shipworthy.decision.breach import beyond, observed, with_room
 from shipworthy.decision.outcomes import outcomes
-from shipworthy.decision.people import Roles, credentials, outsider, overriders
-from shipworthy.formats.text import read_text
+from shipworthy.decision.people import Roles, outsider, overriders
 from shipworthy.report.public.signoff import Receipt
-from shipworthy.store.home import Home, decode_record
-from shipworthy.store.ledger import event_path, identified, read_ledger, record
-from shipworthy.store.runs import RunFolder, find_run, stored_runs
-
-E = TypeVar("E", bound=Event)
-
-
-class Signer:
-    """One person, about to add to one contract's ledger."""
-
-    def __init__(self, path: str | Path, by: str, reason: str, key: Path | None = None) -> None:
-        if not by.strip() or not reason.strip():
-            raise InputError("--by and --reason may not be blank: someone has to answer for this.")
-        self.path, self.home = path, Home(contract_file(path).resolve().parent)
-        self.by, self.reason, self.key = by.strip(), reason.strip(), key
-        self.now = datetime.now(UTC)
-
-    def record(self, events: Sequence[E], entitled: Sequence[str], roles: Roles) -> Receipt:
-        keys, logins = credentials(self.by, entitled, roles)
-        if keys and self.key is None:
-            raise InputError(f"{self.by} has an `ssh_key`, so must sign: give --key FILE.")
-        if self.key:
-            events = [self._signed(identified(event), self.key, keys) for event in events]
-        kept = [record(self.home, event) for event in events]
-        return Receipt(
-            events=list(kept),
-            files=[os.path.relpath(event_path(self.home, event)) for event in kept],
-            verified=bool(keys),
-            reviewer=logins[0] if logins and not keys else None,
-        )
-
-    def _signed(self, event: E, key: Path, public_keys: list[str]) -> E:
-        from shipworthy.hosts.signatures import is_signed, sign
-
-        if not public_keys:
-            raise InputError(f"--key: {self.by} has no `ssh_key` in `roles` to verify it with.")
-        signature = sign(event.id, key)
-        if not any(is_signed(event.id, signature, public) for public in public_keys):
-            raise InputError(f"--key: `{key}` is not the `ssh_key` of {self.by}.")
-        return replace(event, signature=signature)
-
-    def decision(self, run: str | None, file: Path | None) -> Decision:
-        """By default the latest that could authorise a release."""
-        if run and file:
-            raise InputError("Give --run or --decision, not both.")
-        if file:
-            if not file.is_file():
-                raise InputError(Problem("there is no such file", str(file)))
-            return decode_record(read_text(file, str(file)).encode(), Decision, str(file))
-        merged = [RunFolder(path.parent) for path in self.home.path.glob("kept/*/manifest.json")]
-        runs = [find_run(self.home, run)] if run else [*merged, *stored_runs(self.home)]
-        for folder in sorted(runs, key=lambda folder: folder.id, reverse=True):
-            if (found := folder.decision()) and (run or not found.manifest.only):
-                return found
-        raise InputError("There is no decision yet. Run first, or give CI's with --decision FILE.")
+from shipworthy.store.ledger import read_ledger
+from shipworthy.workflows.signer import Signer
 
 
 def override(
@@ -101,7 +41,7 @@ def override(
     follow_up: str | None = None,
 ) -> Receipt:
     """One event for each of the gate's rows that needs it."""
-    until, (policy, known) = signer.now + _span(expires), _policy(signer.path, decision)
+    until, (policy, known) = signer.now + lifetime(expires), signer.policy(decision)
     if gate == CHANGE and gate not in policy.gates:
         raise InputError(f"`{CHANGE}` is not overridden, but reviewed: use `shipworthy approve`.")
     if gate not in policy.gates:
@@ -147,7 +87,7 @@ def override(
 
 def approve(signer: Signer, decision: Decision, gates: Sequence[str] = ()) -> Receipt:
     """Every row that waits for a person, as far as this person may answer for it."""
-    policy, _ = _policy(signer.path, decision)
+    policy, _ = signer.policy(decision)
     waiting = [(row, seen) for row in decision.gates if (seen := _reviewed(row, policy))]
     for name in set(gates) - {row.name for row, _ in waiting}:
         hint = did_you_mean(name, {row.name for row, _ in waiting}) if waiting else ""
@@ -162,8 +102,8 @@ def approve(signer: Signer, decision: Decision, gates: Sequence[str] = ()) -> Re
         gate = policy.gates.get(row.name)
         roles = [gate.approval] if gate and gate.approval else overriders(gate, policy.roles)
         why = outsider(signer.by, roles, policy.roles)
-        if row.name == CHANGE and (row.owner is None or not policy.roles.get(MAINTAINERS)):
-            why = None  # only the base knows who may, and it may know of nobody
+        if row.name == CHANGE and row.owner != MAINTAINERS:
+            why = None  # the base names no maintainers
         if why:
             notes.append(f"{row.label} is not approved: {why}.")
         else:
@@ -193,21 +133,6 @@ def revoke(signer: Signer, prefix: str) -> Receipt:
         roles = load_contract(signer.path, needs_target=False).policy(None).roles
     revocation = Revocation(at=signer.now, by=signer.by, reason=signer.reason, revokes=event.id)
     return signer.record([revocation], (), roles)
-
-
-def _policy(path: str | Path, decision: Decision) -> tuple[Policy, set[str]]:
-    """With the ids of its cases. The replies that CI recorded need not be on this machine."""
-    manifest = decision.manifest
-    try:
-        contract = load_contract(
-            path, stage=manifest.stage, recorded=manifest.recorded, needs_target=False
-        )
-    except InputError:
-        if not manifest.recorded:
-            raise
-        contract = load_contract(path, stage=manifest.stage, needs_target=False)
-    seen = (case for row in decision.gates for case in (*row.failed_cases, *row.unscored_cases))
-    return contract.policy(manifest.stage), {*contract.cases.ids, *seen}
 
 
 def _rows(decision: Decision, gate: str, segment: str | None, missing: bool) -> list[Finding]:
@@ -259,11 +184,3 @@ def _reviewed(row: Finding, policy: Policy) -> Reviewed | None:
         unscored=row.unscored_cases if led.get("unscored") == "review" else [],
         limit=with_room(row),
     )
-
-
-def _span(expires: str) -> timedelta:
-    with suppress(ValueError):
-        span = timedelta(seconds=Duration.parse(expires))
-        if span <= LONGEST and expires.strip()[-1].isalpha():  # a bare 3 would be seconds
-            return span
-    raise InputError(f"--expires takes a duration of at most 30d, such as 3d, not `{expires}`.")

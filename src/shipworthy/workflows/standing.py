@@ -11,11 +11,11 @@ from shipworthy.core.errors import FieldError, InputError, Problem
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.options import listed
 from shipworthy.core.policy import Policy
-from shipworthy.core.signoff import Override, approval_subject
+from shipworthy.core.signoff import Override, approval_subject, listing
 from shipworthy.core.standing import Base, Standing
 from shipworthy.decision.change import Footing
 from shipworthy.hosts import ci
-from shipworthy.hosts.worktree import snapshot
+from shipworthy.hosts.worktree import committed_state, snapshot
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import read_ledger
 from shipworthy.workflows.candidate import candidate_of
@@ -43,8 +43,17 @@ def records_of(contract: Contract, stage: str | None, ref: str | None) -> Record
     from shipworthy.workflows.base import read_base, with_losses
 
     base = read_base(contract, stage, ledger, ref)
-    ledger = repriced(with_losses(ledger, base), contract)
+    ledger = guarded(with_losses(ledger, base), contract)
     return Records(ledger, replace(base, ledger=repriced(base.ledger, contract)))
+
+
+def guarded(ledger: Ledger, contract: Contract) -> Ledger:
+    """The ledger for a decision that protects a branch or a deploy. Evidence in git blocks it."""
+    if planted := committed_state(contract.root):
+        fix = "Only the ledger belongs in git: remove them with `git rm -r --cached`."
+        problem = f"Runs or caches are committed: {listing(planted, 3)}. {fix}"
+        ledger = replace(ledger, problems=[*ledger.problems, problem])
+    return repriced(ledger, contract)
 
 
 def ledger_in_force(contract: Contract, policy: Policy, records: Records) -> Ledger:

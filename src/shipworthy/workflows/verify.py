@@ -22,9 +22,8 @@ from shipworthy.store.remote import StoreError
 from shipworthy.store.runs import RunFolder, find_run, read_evidence
 from shipworthy.workflows.candidate import candidate_of
 from shipworthy.workflows.memory import recall, runs_of
-from shipworthy.workflows.prices import repriced
 from shipworthy.workflows.run import open_contract
-from shipworthy.workflows.standing import Records, standing_of
+from shipworthy.workflows.standing import Records, guarded, standing_of
 
 REASONS_SHOWN = 5
 
@@ -56,6 +55,7 @@ def verify(
             fit.append(run)
     if not fit:
         none = f"No run of candidate {wanted.fingerprint[:8]} is kept here or in `store`."
+        none += f" Gather one with `shipworthy run{f' --stage {stage}' * bool(stage)}`."
         return release.without_evidence(wanted, reasons[:REASONS_SHOWN] or [none])
     now = datetime.now(UTC)
     run, decision = _deciding_run(contract, stage, fit, wanted.fingerprint, now)
@@ -85,7 +85,7 @@ def _deciding_run(
     """The newest run, unless it only lacks evidence: an outage does not undo an earlier pass."""
     # A deploy is held to CI's rules wherever it runs.
     policy = replace(contract.policy(stage), sticky=contract.stage(stage).attempts != "independent")
-    records = Records(repriced(read_ledger(Home(contract.root)), contract))
+    records = Records(guarded(read_ledger(Home(contract.root)), contract))
     standing = standing_of(contract, policy, records, fingerprint)
 
     def decide(run: RunFolder, memory: Memory) -> Decision:
