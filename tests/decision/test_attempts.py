@@ -65,3 +65,9 @@ def test_a_quarantine_clears_only_its_own_case():
 
 def test_a_later_failure_does_not_rewrite_an_earlier_run():
     assert rerun(gate(), BAD, GOOD, started=NOW + timedelta(hours=1)).verdict == "pass"
+
+
+def test_a_quarantine_is_no_way_round_a_gate_that_allows_no_override():
+    strict, failing = gate(override="never"), GOOD | {"c000": "0"}
+    assert decided(strict, failing, quarantine("c000")).exit_code == 1
+    assert rerun(strict, failing, GOOD, quarantine("c000")).exit_code == 1

@@ -30,15 +30,17 @@ def attempt_of(decision: Decision) -> Attempt:
 
 def remembering(finding: Finding, earlier: Sequence[Attempt], board: Board) -> Finding:
     """The finding, given earlier attempts of the same candidate, contract and stage."""
-    gate = board.policy.gates.get(finding.name)
+    if (gate := board.policy.gates.get(finding.name)) is None:
+        return finding
+    quarantined = board.quarantined_from(gate)
     failures = [
         (attempt.run, row)
         for attempt in earlier
         for row in attempt.failed
         if (row.name, row.segment) == (finding.name, finding.segment)
-        and _still_counts(row, finding, board)
+        and _still_counts(row, finding, quarantined)
     ]
-    if gate is None or not failures:
+    if not failures:
         return finding
     run = failures[0][0]
     if not board.policy.sticky:
@@ -52,15 +54,15 @@ def remembering(finding: Finding, earlier: Sequence[Attempt], board: Board) -> F
         if finding.status == "fail":
             return finding
         return with_concerns(_noted(finding, note), ["inconclusive"])
-    then = {case for _, row in failures for case in row.cases} - board.quarantined
+    then = {case for _, row in failures for case in row.cases} - quarantined
     cases = [*finding.failed_cases, *sorted(then - set(finding.failed_cases))]
     if cases == finding.failed_cases:
         return finding
     return with_concerns(replace(_noted(finding, note), failed_cases=cases), ["fail"])
 
 
-def _still_counts(row: FailedRow, finding: Finding, board: Board) -> bool:
-    if row.cases and board.quarantined.issuperset(row.cases):
+def _still_counts(row: FailedRow, finding: Finding, quarantined: frozenset[str]) -> bool:
+    if row.cases and quarantined.issuperset(row.cases):
         return False
     current = finding.comparison.baseline if finding.comparison else row.baseline
     return row.baseline in (None, current)

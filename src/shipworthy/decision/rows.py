@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 from shipworthy.core.baseline import Quarantine
 from shipworthy.core.evidence import Evidence, Purpose
 from shipworthy.core.ledger import Ledger
+from shipworthy.core.options import listed
 from shipworthy.core.policy import Gate, Policy, Tier
 from shipworthy.decision.bounds import BOUNDS, Ruling, Tally, bound, no_failure
 from shipworthy.decision.readings import Fractions, Grid, Reading, Values
@@ -44,6 +45,10 @@ class Board:
         )
         self.rows = [row for item in policy.gates.items() for row in self._rows(*item)]
         self._levels: dict[tuple[Tier, Side], dict[Row, float]] = {}
+
+    def quarantined_from(self, gate: Gate) -> frozenset[str]:
+        """A quarantine is an exception too, so a gate that allows none keeps its cases."""
+        return frozenset() if listed(gate.override) == ["never"] else self.quarantined
 
     def strictest_level(self, tier: Tier) -> float:
         """The false-block rate, shared out among a tier's statistical tests."""
@@ -134,7 +139,7 @@ class Row:
     @cached_property
     def set_aside(self) -> Reading:
         """The quarantined cases."""
-        quarantined = self.board.quarantined
+        quarantined = self.board.quarantined_from(self.gate)
         if not quarantined:
             return Reading({}, {}, {})
         ids = quarantined if self.ids is None else quarantined.intersection(self.ids)
@@ -177,7 +182,7 @@ class Row:
         return rulings
 
     def _own(self, reading: Reading) -> Reading:
-        ids, quarantined = self.ids, self.board.quarantined
+        ids, quarantined = self.ids, self.board.quarantined_from(self.gate)
         if quarantined:
             ids = [
                 case for case in (reading.low if ids is None else ids) if case not in quarantined
