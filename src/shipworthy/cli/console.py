@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TextIO
 
+from shipworthy.formats.text import naming
 from shipworthy.report.screen import Screen, inert
 
 LOG_WIDTH = 110
@@ -16,6 +17,13 @@ LOG_WIDTH = 110
 @cache
 def _stream(descriptor: int) -> TextIO:
     return open(os.dup(descriptor), "w", encoding="utf-8", errors="backslashreplace")
+
+
+def reopen_closed() -> None:
+    """A closed stdin, stdout or stderr would give its number to the next file that is opened."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
 
 
 def command(line: str) -> None:
@@ -28,13 +36,14 @@ def seal() -> None:
     """From now on only `out` and `err` reach the log, even from a thread that outlives the run."""
     with open(os.devnull, "wb") as nowhere:
         for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
-            stream.flush()
+            if stream:
+                stream.flush()
             _stream(descriptor)
             os.dup2(nowhere.fileno(), descriptor)
 
 
 def out(text: object) -> None:
-    with suppress(BrokenPipeError):  # `| head` must not change the exit code
+    with naming("stdout"), suppress(BrokenPipeError):  # `| head` must not change the exit code
         _stream(1).write(str(text))
         _stream(1).flush()
 

@@ -1,5 +1,6 @@
 """The entry point. Whatever goes wrong, it ends in one message and a non-zero exit code."""
 
+import errno
 import gc
 import os
 import sys
@@ -12,7 +13,9 @@ import typer
 
 from shipworthy import __version__
 from shipworthy.cli import console
-from shipworthy.core.errors import EXIT_NO_EVIDENCE, EXIT_USAGE, InputError
+from shipworthy.cli.supervisor import Supervisor
+from shipworthy.core.errors import EXIT_NO_EVIDENCE, EXIT_USAGE, InputError, Unavailable
+from shipworthy.workflows.signals import on_stop
 
 MODULES = {
     "start": ("init",),
@@ -33,11 +36,26 @@ MODULES = {
 
 EXIT_INTERRUPTED = 130
 
+_FIXES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), " Make room and try again."),
+    **dict.fromkeys((errno.EROFS, errno.EACCES), " Shipworthy needs to read and write there."),
+}
+
 
 def main() -> None:
     # A large run makes millions of records and no cycles; the default would rescan them often.
     gc.set_threshold(200_000, 20, 100)
-    code = _exit_code()
+    console.reopen_closed()
+    supervisor = Supervisor()
+    with on_stop(_interrupt):
+        try:
+            supervisor.start()
+            code = _exit_code()
+        except KeyboardInterrupt:
+            code = EXIT_INTERRUPTED
+        if code == EXIT_INTERRUPTED:
+            console.err("Interrupted, so there is no verdict. --resume continues a run.")
+        supervisor.hand_over(code)
     gc.freeze()
     # The application's own threads and exit handlers get a moment, but cannot hold CI up.
     deadline = threading.Timer(2, os._exit, [code])
@@ -84,17 +102,24 @@ def _exit_code() -> int:
     try:
         build(asked or MODULES)(prog_name="shipworthy")
     except SystemExit as done:
-        if done.code == EXIT_INTERRUPTED:
-            console.err("Interrupted, so there is no verdict. --resume continues a run.")
         return done.code if isinstance(done.code, int) else EXIT_NO_EVIDENCE
     except InputError as error:
         console.err("\n".join(f"error: {problem}" for problem in error.problems))
         return EXIT_USAGE
+    except Unavailable as outage:
+        console.err(f"error: {outage.advice or outage.reason}")
+    except MemoryError:
+        console.err("error: out of memory, so there is no verdict. --shard splits a run.")
     except OSError as error:
-        console.err(f"error: {error.filename or 'a file'}: {error.strerror}. There is no verdict.")
+        cause = f"{error.filename or 'a file'}: {error.strerror or type(error).__name__}"
+        console.err(f"error: {cause}, so there is no verdict.{_FIXES.get(error.errno or 0, '')}")
     except Exception as error:
         console.err(_crash(error))
     return EXIT_NO_EVIDENCE
+
+
+def _interrupt() -> None:
+    raise KeyboardInterrupt
 
 
 def _crash(error: Exception) -> str:

@@ -8,6 +8,7 @@ import typer
 
 from shipworthy.cli import console
 from shipworthy.core.errors import InputError, did_you_mean
+from shipworthy.formats.text import naming
 from shipworthy.hosts import ci
 from shipworthy.report.screen import Screen
 
@@ -36,17 +37,22 @@ class Outputs:
             path.parent.mkdir(parents=True, exist_ok=True)
             # After a crash, neither an earlier verdict nor an absent file may pass for this one.
             if path.is_file() or not path.exists():
-                path.write_text(_unfinished(name), encoding="utf-8")
+                _write(path, _unfinished(name))
 
     def finish(self, decision: "Decision") -> NoReturn:
         console.out(_rendered(self.printed, decision, console.screen()))
         for name, path in self.files:
-            path.write_text(_rendered(name, decision, Screen()), encoding="utf-8")
+            _write(path, _rendered(name, decision, Screen()))
         if (job := ci.current()) and job.host == "github":
             from shipworthy.cli.publish import publish
 
             publish(decision, job, self.contract)
         raise typer.Exit(0 if decision.shadow else decision.exit_code)
+
+
+def _write(path: Path, text: str) -> None:
+    with naming(path):
+        path.write_text(text, encoding="utf-8")
 
 
 def _parsed(given: str) -> tuple[str, Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from shipworthy.core.errors import InputError, Problem
+from shipworthy.formats.text import naming
 
 _HEADER = b'{"format":1}\n'
 
@@ -14,7 +15,10 @@ _HEADER = b'{"format":1}\n'
 @contextmanager
 def appending(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """Open a file of JSON lines to add to it, first dropping a line that a kill cut short."""
-    with open(path, "a+b", 1 << 18, opener=lambda name, flags: os.open(name, flags, mode)) as file:
+    with (
+        naming(path),
+        open(path, "a+b", 1 << 18, opener=lambda name, flags: os.open(name, flags, mode)) as file,
+    ):
         file.seek(0)
         if not (whole := sum(len(line) for line in file if line.endswith(b"\n"))):
             file.truncate(0)

@@ -21,6 +21,16 @@ def reading(label: str) -> Iterator[None]:
 
 
 @contextmanager
+def naming(file: Path | str) -> Iterator[None]:
+    """Say which file a failure is about. A failed write does not know."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(file)
+        raise
+
+
+@contextmanager
 def open_text(path: Path, label: str, newline: str | None = None) -> Iterator[TextIO]:
     with reading(label), path.open(encoding="utf-8-sig", newline=newline) as file:
         yield file

@@ -1,6 +1,9 @@
 """`.shipworthy/`, beside the contract, and the one way that files in it are written."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,6 +11,7 @@ import msgspec
 
 from shipworthy.core.encoding import to_json
 from shipworthy.core.errors import InputError, Problem
+from shipworthy.formats.text import naming
 
 NAME = ".shipworthy"
 FORMAT = 1
@@ -35,14 +39,30 @@ def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
-        with partial.open("wb") as file:
+        with naming(path), partial.open("wb") as file:
             file.write(data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+@contextmanager
+def locked(path: Path, refusal: str) -> Iterator[None]:
+    """Keep other processes out. The system frees the lock however this one ends."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                raise InputError(refusal) from None
+        yield
 
 
 def write_record(path: Path, record: object) -> None:
@@ -67,3 +87,5 @@ def decode_record(data: bytes, kind: type[T], label: str) -> T:
         return msgspec.json.decode(data, type=kind)
     except msgspec.DecodeError as error:
         raise InputError(Problem(f"is damaged ({error})", label)) from None
+    except (UnicodeDecodeError, RecursionError):
+        raise InputError(Problem("is damaged", label)) from None

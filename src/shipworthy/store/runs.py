@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -17,7 +17,7 @@ from shipworthy.core.finding import Decision
 from shipworthy.core.score import Mark
 from shipworthy.core.spend import Spend
 from shipworthy.formats.lines import appending, whole_lines
-from shipworthy.store.home import Home, read_record, write_record
+from shipworthy.store.home import Home, locked, read_record, write_record
 
 _MOST_SHARED = 1000
 
@@ -33,6 +33,10 @@ class RunFolder:
         """Ids sort by time, down to the millisecond."""
         name = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03d}{os.urandom(2).hex()}"
         return cls(home.create().runs / name)
+
+    def locked(self) -> AbstractContextManager[None]:
+        refusal = f"Run {self.id} is still going in another process. Wait for it, or stop it."
+        return locked(self.path / ".lock", refusal)
 
     def manifest(self) -> Manifest:
         return read_record(self.path / "manifest.json", Manifest)
@@ -68,7 +72,7 @@ class RunFolder:
         for number, line in whole_lines(path, start):
             try:
                 sample = decode(line)
-            except msgspec.DecodeError:
+            except (msgspec.DecodeError, UnicodeDecodeError):
                 raise InputError(Problem("is damaged. Run again", str(path), number)) from None
             # Most samples have the same marks as some other; sharing keeps a large run small.
             marks = tuple(sample.marks.items())

@@ -1,5 +1,6 @@
 """Judges' answers, kept between runs. They quote replies, so only their owner may read them."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from zlib import crc32
 import msgspec
 
 from shipworthy.core.encoding import to_json
+from shipworthy.transcripts.records import redactor
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -20,7 +22,8 @@ FAILURES_BEFORE_GIVING_UP = 5
 class VerdictCache:
     """One SQLite file that several runs may share. Whatever goes wrong with it is a miss."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, secrets: Iterable[str] = ()) -> None:
+        self._redact = redactor(secrets)
         self._path = folder / "verdicts.sqlite"
         self._connection: Connection | None = None
         self._failures = 0
@@ -33,7 +36,9 @@ class VerdictCache:
 
     def put(self, key: str, output: Any) -> None:
         answer = to_json(output)
-        self._execute("REPLACE INTO verdicts VALUES (?, ?, ?)", key, answer, _checksum(key, answer))
+        if self._redact(answer) == answer:  # a judge may quote a reply that echoed a token
+            row = key, answer, _checksum(key, answer)
+            self._execute("REPLACE INTO verdicts VALUES (?, ?, ?)", *row)
 
     def close(self) -> None:
         if self._connection is not None:

@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_json
@@ -18,6 +20,7 @@ from shipworthy.formats.lines import appending, whole_lines
 FILE = "transcripts.jsonl"
 SHORTEST_SECRET = 6
 """A shorter value is a placeholder such as `none`, and hiding it would garble the text."""
+_PUBLIC = ("id", "severity")
 
 
 class Transcript(Struct, omit_defaults=True, gc=False):
@@ -35,7 +38,7 @@ class Writer:
         self._write, self._redact = file.write, redactor(secrets)
 
     def add(self, transcript: Transcript) -> None:
-        self._write(self._redact(to_json(transcript) + b"\n"))
+        self._write(redacted_line(transcript, self._redact))
 
 
 @contextmanager
@@ -52,20 +55,46 @@ def read_transcripts(private: Path, case: str | None = None) -> Iterator[Transcr
     for number, line in whole_lines(private / FILE, start):
         try:
             yield decode(line)
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, UnicodeDecodeError):
             raise InputError(Problem("is damaged", str(private / FILE), number)) from None
 
 
 def redactor(secrets: Iterable[str]) -> Callable[[bytes], bytes]:
-    long = [secret for secret in secrets if len(secret) >= SHORTEST_SECRET]
-    escaped = [json.dumps(secret, ensure_ascii=False)[1:-1] for secret in long]
-    forms = sorted(
-        {form.encode(errors="replace") for form in long + escaped}, key=len, reverse=True
-    )
+    forms = {secret for secret in secrets if len(secret) >= SHORTEST_SECRET}
+    forms |= {quote(form, safe="", errors="replace") for form in forms}
+    forms |= {form.replace("/", "\\/") for form in forms}  # as some servers write JSON
+    for _ in range(2):  # within JSON text, which is itself stored as JSON
+        forms |= {json.dumps(form, ensure_ascii=False)[1:-1] for form in forms}
+    ordered = sorted({form.encode(errors="replace") for form in forms}, key=len, reverse=True)
 
     def redact(data: bytes) -> bytes:
-        for form in forms:
+        for form in ordered:
             data = data.replace(form, b"[secret]")
         return data
 
     return redact
+
+
+def redacted_line(record: Struct, redact: Callable[[bytes], bytes]) -> bytes:
+    """A record's JSON line. A header's value such as `output` or `123456` cannot damage it."""
+    line = to_json(record)
+    if redact(line) != line:
+        line = to_json(_redacted(msgspec.json.decode(line, type=type(record)), redact))
+    return line + b"\n"
+
+
+def _redacted(value: Any, redact: Callable[[bytes], bytes]) -> Any:
+    match value:
+        case str():
+            return redact(value.encode()).decode()
+        case Struct():
+            fields = asdict(value).items()
+            content = {
+                name: _redacted(item, redact) for name, item in fields if name not in _PUBLIC
+            }
+            return replace(value, **content)
+        case dict():
+            return {_redacted(key, redact): _redacted(item, redact) for key, item in value.items()}
+        case list() | tuple():
+            return [_redacted(item, redact) for item in value]
+    return value

@@ -1,8 +1,8 @@
 """Carries out a plan and stores what it finds. Every command that makes calls starts here."""
 
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -42,9 +42,20 @@ async def gather(
     """
     if dask and resume:
         raise InputError("--resume continues a run in this process. Leave out --dask.")
+    with _begun(plan, task, resume, into) as (run, manifest):
+        return run, await _fill(run, manifest, plan, ledger, dask, progress)
+
+
+async def _fill(
+    run: RunFolder,
+    manifest: Manifest,
+    plan: Plan,
+    ledger: Ledger,
+    dask: str | None,
+    progress: Progress | None,
+) -> Evidence:
     contract, started = plan.contract, time.monotonic()
-    run, manifest = _begin(plan, task, resume, into)
-    cache = task == "run" and plan.settings.cache is not False
+    cache = manifest.task == "run" and plan.settings.cache is not False
     costly = not isinstance(contract.target, RecordedTarget) or any(s.judged for s in plan.steps)
     earlier = [replace(manifest.ending, advice=[])] if manifest.ending else []
     problems: list[str] = []
@@ -71,14 +82,14 @@ async def gather(
     )
     manifest.ending = None if problems else joined([*earlier, ending])
     run.save_manifest(manifest)
-    return run, Evidence(manifest, plan.roster, journal.finish(), problems)
+    return Evidence(manifest, plan.roster, journal.finish(), problems)
 
 
 @asynccontextmanager
 async def session_for(contract: Contract, private: Path, *, cache: bool) -> AsyncIterator[Session]:
     """A session under the contract's limits. What user code prints goes to the `private` folder."""
     spec = contract.spec
-    verdicts = VerdictCache(Home(contract.root).create().cache)
+    verdicts = VerdictCache(Home(contract.root).create().cache, contract.secrets)
     session = Session(
         timeout=spec.timeout,
         limits=spec.limits,
@@ -90,7 +101,11 @@ async def session_for(contract: Contract, private: Path, *, cache: bool) -> Asyn
             yield session
 
 
-def _begin(plan: Plan, task: str, resume: bool, into: Path | None) -> tuple[RunFolder, Manifest]:
+@contextmanager
+def _begun(
+    plan: Plan, task: str, resume: bool, into: Path | None
+) -> Iterator[tuple[RunFolder, Manifest]]:
+    """A new run or the interrupted one, which no other process may write to meanwhile."""
     contract, home, now = plan.contract, Home(plan.contract.root), datetime.now(UTC)
     candidate = candidate_of(contract)
     run = RunFolder(into / "run") if into else RunFolder.new(home, now)
@@ -111,12 +126,15 @@ def _begin(plan: Plan, task: str, resume: bool, into: Path | None) -> tuple[RunF
         shard=plan.shard,
     )
     if resume and (interrupted := _interrupted(home, manifest)):
-        return interrupted
-    run.begin(manifest, plan.roster)
-    return run, manifest
+        with interrupted.locked():
+            yield interrupted, interrupted.manifest()
+    else:
+        with run.locked():
+            run.begin(manifest, plan.roster)
+            yield run, manifest
 
 
-def _interrupted(home: Home, wanted: Manifest) -> tuple[RunFolder, Manifest] | None:
+def _interrupted(home: Home, wanted: Manifest) -> RunFolder | None:
     """The latest run of this kind. With none, there is nothing to lose by starting afresh."""
     kind = ("task", "stage", "only", "shard")
     for run in stored_runs(home):
@@ -125,7 +143,7 @@ def _interrupted(home: Home, wanted: Manifest) -> tuple[RunFolder, Manifest] | N
             if changed := _changed(found, wanted):
                 message = f"Run {run.id} cannot be resumed: {changed} changed since it began."
                 raise InputError(f"{message} Start afresh, without --resume.")
-            return run, found
+            return run
     return None
 
 

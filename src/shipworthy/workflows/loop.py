@@ -1,11 +1,12 @@
 """Runs an async workflow from synchronous code."""
 
 import asyncio
-import signal
-import threading
 from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
+
+from shipworthy.core.errors import Unavailable
+from shipworthy.workflows.signals import on_stop
 
 T = TypeVar("T")
 
@@ -23,32 +24,31 @@ def run_to_end(work: Coroutine[Any, Any, T]) -> T:
             return loop.run_until_complete(task)
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
+    except SystemExit:  # it must not become our exit code
+        advice = "Code that Shipworthy ran called `sys.exit`, so there is no verdict."
+        raise Unavailable(reason="exited", advice=advice) from None
     finally:
         if left := asyncio.all_tasks(loop):
             for each in left:
                 each.cancel()
-            loop.run_until_complete(asyncio.wait(left, timeout=1))
+            with suppress(SystemExit):
+                loop.run_until_complete(asyncio.wait(left, timeout=1))
         loop.close()
 
 
 @contextmanager
 def _cancelling_on_signals(task: asyncio.Task[Any]) -> Iterator[None]:
     """The first Ctrl-C, or CI's SIGTERM, lets teardown hooks run. A second stops at once."""
-    received = []
+    asked = False
 
-    def handle(number: int, _: object) -> None:
-        received.append(number)
-        if len(received) > 1:
+    def stop() -> None:
+        nonlocal asked
+        if asked:
             raise KeyboardInterrupt
+        asked = True
         task.get_loop().call_soon_threadsafe(task.cancel)
 
-    on_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
-    before = {number: signal.signal(number, handle) for number in numbers}
-    try:
+    with on_stop(stop):
         yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-    if received:  # it came while nothing was awaited
+    if asked:  # it came while nothing was awaited
         raise KeyboardInterrupt
