@@ -80,6 +80,8 @@ class Ending(Struct, kw_only=True):
     application: Spend
     evaluation: Spend
     advice: list[str]
+    samples: int = 0
+    """How many were stored, so that a file that was cut short is noticed."""
 
 
 class Manifest(Struct, kw_only=True):
@@ -105,8 +107,15 @@ class Manifest(Struct, kw_only=True):
     only: list[str] = []
     """The ids given to `--case`. Such a run cannot authorise a release."""
     shard: tuple[int, int] | None = None
+    shards: list[str] = []
+    """The runs that it was merged from."""
     ending: Ending | None = None
     """None while the run is unfinished."""
+
+    @property
+    def draw(self) -> str:
+        """Names these very samples. Shards can be merged in many ways, and each way is a draw."""
+        return f"{self.run}+{digest(self.shards)[:6]}" if self.shards else self.run
 
     @property
     def attempt(self) -> str:
