@@ -6,6 +6,7 @@ from typing import Any
 
 from shipworthy.formats.json import JsonError, parse_json
 
+_KEYED = (dict, Mapping)
 _NAME = ("name", "tool", "tool_name", "toolName", "function")
 _ARGUMENTS = (
     *("arguments", "args", "input", "parameters", "params", "kwargs"),
@@ -16,11 +17,14 @@ _FAILED = ("error", "failed", "failure", "incomplete", "timeout", "denied", "rej
 
 def pick(item: Any, *names: str) -> Any:
     """The first of these keys or attributes that holds a value."""
-    keyed = isinstance(item, dict | Mapping)
-    for name in names:
-        value = item.get(name) if keyed else getattr(item, name, None)
-        if value is not None:
-            return value
+    if isinstance(item, _KEYED):
+        for name in names:
+            if name in item and item[name] is not None:
+                return item[name]
+    elif item is not None:
+        for name in names:
+            if (value := getattr(item, name, None)) is not None:
+                return value
     return None
 
 

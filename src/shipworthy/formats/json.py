@@ -30,6 +30,8 @@ def parse_json(text: str) -> Any:
 
 def plain(value: object) -> Any:
     """A copy made of dicts, lists, numbers and well-formed text. It raises `JsonError`."""
+    if value is None or (type(value) is str and value.isascii()):
+        return value
     try:
         return jiter.from_json(to_json(value))
     except (RecursionError, ValueError) as error:

@@ -187,11 +187,11 @@ class Session:
             async with asyncio.timeout(allowed):
                 reply = await line.target.call(request)
             elapsed = time.perf_counter() - started
-            if elapsed > self.timeout:  # it blocked the event loop, so nothing could stop it
-                raise TimeoutError
             reply = tidy(reply, line.target.tool_error)
             if reply.latency_ms is None:
                 reply.latency_ms = elapsed * 1000
+            if min(elapsed, reply.latency_ms / 1000) > self.timeout:
+                raise TimeoutError  # it blocked the event loop, so nothing could stop it
             return reply
         except FieldError as error:
             advice = f"A reply cannot be read. {error}."

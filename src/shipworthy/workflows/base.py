@@ -65,12 +65,13 @@ class _Reader:
         named = head.yardstick.named | head.product.named
         self.named = {file.parent.resolve() / file.name for file in named}
         self.lent: set[Path] = set()
+        self.exported: set[str] = set()
 
     def read(self, ledger: Ledger) -> Base:
         commit, head = self.commit, self.head
         name = self.name if self.name in commit.modes else self.former_name()
         folder = (commit.top / name).parent if name else self.root
-        self.export(commit.within(folder if name else Home(folder).ledger))
+        self.export(commit.within(Home(folder).ledger) + (self.needed(name) if name else []))
         base = Base(commit=commit.id, ledger=read_ledger(Home(self.then(folder))))
         base.untouched = frozenset(
             key
@@ -115,12 +116,25 @@ class _Reader:
         now = self.head.path.read_text("utf-8", "replace").split()
         return max(found, key=lambda n: SequenceMatcher(None, found[n], now).ratio(), default=None)
 
+    def needed(self, name: str) -> list[str]:
+        """The files of the base that its contract may read: at most its whole folder.
+
+        An unchanged contract names what it names today, or files that the change touched.
+        """
+        commit = self.commit
+        files = commit.within((commit.top / name).parent)
+        if name != self.name or name in commit.changed:
+            return files
+        inside = (file for file in self.named if file.is_relative_to(commit.top))
+        wanted = {name, *commit.changed, *(f.relative_to(commit.top).as_posix() for f in inside)}
+        return [file for file in files if file in wanted or file.endswith(".py")]
+
     def load(self, name: str) -> Contract:
         """With as little of the repository as it needs, and then with files that git lacks."""
         commit, path = self.commit, self.then(self.commit.top / name)
         folder = (commit.top / name).parent
         ours = {file for file in self.named if file.is_relative_to(commit.top)}
-        whole = folder == commit.top
+        whole = self.exported.issuperset(commit.modes)
         # A glob that leaves the folder would otherwise match too few files, and say nothing.
         if not whole and (
             commit.has_links(commit.within(folder))
@@ -181,7 +195,9 @@ class _Reader:
             yield f"Not in the base, so changes to them go unseen: {listing(labels)}."
 
     def export(self, names: list[str]) -> None:
+        names = [name for name in dict.fromkeys(names) if name not in self.exported]
         self.commit.export(names, self.then(self.commit.top), self.temp / "index")
+        self.exported.update(names)
 
     def lend(self, files: set[Path]) -> None:
         for file in files:

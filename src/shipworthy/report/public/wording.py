@@ -70,7 +70,7 @@ def change(finding: Finding) -> str:
 
 
 def limit(finding: Finding) -> str:
-    text = ", ".join(_limit(rule, finding) for rule in finding.rules)
+    text = ", ".join(dict.fromkeys(_limit(rule, finding) for rule in finding.rules))
     return text if finding.stat in (None, "mean") else f"{finding.stat} {text}".strip()
 
 
