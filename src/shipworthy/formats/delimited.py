@@ -16,6 +16,7 @@ from shipworthy.formats.text import open_text
 MAX_CELL = 32_000_000
 """The most characters in one cell. It also bounds what an unclosed quote can swallow."""
 
+_NO_TABLE = 0, False, False, 0
 _declared_separator = re.compile(r'"?sep=([^"\n])"?\s*', re.IGNORECASE).fullmatch
 
 
@@ -78,17 +79,18 @@ def _head(path: Path, label: str, dialect: _Dialect) -> list[list[str]]:
     return head
 
 
-def _regularity(head: list[list[str]]) -> tuple[int, bool, int]:
-    """How many rows share a width above one, whether the first row is split, and that width."""
+def _regularity(head: list[list[str]]) -> tuple[int, bool, bool, int]:
+    """How many rows share a width above one, whether no other row follows the first of them,
+    whether the first row is split, and that width."""
     widths = Counter(map(len, head))
     unsplit = widths.pop(1, 0)
     if not widths:
-        return 0, False, 0
+        return _NO_TABLE
     width, rows = widths.most_common(1)[0]
     split = len(head[0]) > 1
     if not split and (rows <= unsplit or is_field_name(head[0][0].strip())):
-        return 0, False, 0  # one column whose cells hold the separator, not a table under a title
-    return rows, split, width
+        return _NO_TABLE  # one column whose cells hold the separator, not a table under a title
+    return rows, all(len(cells) == width for cells in head[-rows:]), split, width
 
 
 def _with_tab_quoting(path: Path, label: str, quoted: _Dialect) -> _Dialect:

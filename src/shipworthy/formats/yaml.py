@@ -37,7 +37,7 @@ class Document(NamedTuple):
 def parse_yaml(text: str, file: str) -> Document:
     builder = _Builder(file)
     try:
-        node = YAML(typ="safe").compose(text)
+        node = YAML(typ="safe", pure=True).compose(text)
         return Document(builder.build(node, ()) if node else None, builder.lines)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark

@@ -132,8 +132,12 @@ def read_evidence(runs: Sequence[RunFolder]) -> Evidence:
     if absent := [f"{index}/{total}" for index in range(1, total + 1) if index not in shards]:
         problems.append(f"Shards are missing: {', '.join(absent)}. Give `decide` all of them.")
     ordered = [shards[index] for index in sorted(shards)]
-    samples = [sample for run in ordered for sample in run.samples()]
     kept = [manifests[runs.index(run)] for run in ordered]
+    samples: list[Sample] = []
+    for run, manifest in zip(ordered, kept, strict=True):
+        samples += (stored := run.samples())
+        if manifest.ending and len(stored) < manifest.ending.samples:
+            problems.append(f"The scores of run {manifest.run} were cut short. Run again.")
     return Evidence(_merged(kept), runs[0].roster(), samples, problems)
 
 
@@ -153,4 +157,5 @@ def joined(endings: Sequence[Ending]) -> Ending:
         application=sum((ending.application for ending in endings), Spend()),
         evaluation=sum((ending.evaluation for ending in endings), Spend()),
         advice=list(dict.fromkeys(line for ending in endings for line in ending.advice)),
+        samples=sum(ending.samples for ending in endings),
     )

@@ -80,9 +80,11 @@ async def _fill(
         evaluation=session.evaluation,
         advice=[line for line, _ in session.advice.most_common(5) if line],
     )
-    manifest.ending = None if problems else joined([*earlier, ending])
+    samples = journal.finish()
+    whole = replace(joined([*earlier, ending]), samples=len(samples))
+    manifest.ending = None if problems else whole
     run.save_manifest(manifest)
-    return Evidence(manifest, plan.roster, journal.finish(), problems)
+    return Evidence(manifest, plan.roster, samples, problems)
 
 
 @asynccontextmanager
