@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-
 from tests.support.servers import Answer, serve
 from tests.support.suite import suite
 
@@ -15,7 +14,7 @@ CLAIMS = """
     from shipworthy import Reply
 
     def answer(input):
-        return Reply("Tents cost 90 euros. They ship on Monday. Returns are free.", retrieved=SOURCES)
+        return Reply("Tents cost 90 euros. They ship today. Returns are free.", retrieved=SOURCES)
 """
 
 
@@ -118,3 +117,36 @@ def test_an_edited_check_function_makes_the_baseline_incomparable(project):
 def test_429_for_ever_is_exit_4(project):
     with serve(Answer(status=429, headers={"Retry-After": "0"})) as server:
         assert suite(project, target={"http": server.url}).run().exit_code == 4
+
+
+def test_claims_without_sources_do_not_pass_whatever_the_judge_says(project):
+    with serve(json.dumps({"explanation": "", "verdicts": ["pass"] * 3})) as server:
+        for sources in ("[]", "None"):
+            project.write(f"app_{len(sources)}.py", CLAIMS.replace("SOURCES", sources))
+            judged(project, server.base_url, {"type": "groundedness", "threshold": 1})
+            target = {"target": {"python": f"app_{len(sources)}:answer"}}
+            project.contract(**json.loads(project.path.read_text()) | target)
+            assert project.run().exit_code == (1 if sources == "[]" else 4)
+
+
+def test_recorded_calls_keep_their_number_and_their_message(project):
+    def turn(*names):
+        calls = [{"id": "same", "function": {"name": name, "arguments": "{}"}} for name in names]
+        results = [{"role": "tool", "tool_call_id": "same", "content": "ok"} for _ in names]
+        return [{"role": "assistant", "tool_calls": calls}, *results]
+
+    conversations = {
+        "right": turn("verify") + turn("send") + turn("send"),
+        "once": turn("verify") + turn("send"),
+        "parallel": turn("verify", "send") + turn("send"),
+    }
+    rows = [{"id": name, "messages": messages} for name, messages in conversations.items()]
+    project.write("replies.jsonl", rows)
+    cases = "".join(f'{name},q,"send, send"\n' for name in conversations)
+    project.write("cases.csv", f"id,input,expected_tools\n{cases}")
+    checks = {
+        "twice": {"type": "required_tools"},
+        "order": {"type": "tool_order", "call": "send", "after": "verify"},
+    }
+    project.contract(target={"recorded": "replies.jsonl"}, cases="cases.csv", checks=checks)
+    assert [gate.failed_cases for gate in project.run().gates] == [["once"], ["parallel"]]

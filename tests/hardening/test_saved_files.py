@@ -138,6 +138,25 @@ def test_what_cannot_be_read_for_sure_names_its_cause(project, kind, save, cause
         outcome(project, "odd.csv", save, only=[kind])
 
 
+@pytest.mark.parametrize(
+    ("more", "gate"),
+    [
+        ("Language\nq,wrong,de", {"where": {"language": "de"}}),
+        ("Language\nq,wrong,de", {"by": "language"}),
+        ("language\nq,wrong,DE", {"where": {"language": "de"}}),
+    ],
+)
+def test_a_case_does_not_drop_out_of_a_gate_for_another_spelling(project, more, gate):
+    project.write("one.csv", "input,expected,language\nq,q,de")
+    project.write("two.csv", f"input,expected,{more}")
+    checks, gates = {"right": {"type": "contains"}}, {"german": {"check": "right", **gate}}
+    suite(project).contract(
+        target={"python": "app:answer"}, cases="*.csv", checks=checks, gates=gates
+    )
+    with pytest.raises(InputError, match="another spelling"):
+        project.run()
+
+
 def test_a_number_that_has_two_readings_is_refused(project):
     project.write("replies.csv", "id;output;latency_ms\nc0;q0;1,234\n")
     with pytest.raises(InputError, match=r"replies\.csv:2.*latency_ms"):
