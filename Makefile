@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs lock bench test-browser test-cluster test-model test-embeddings test-ci
+.PHONY: demo test lint docs lock bench test-browser test-cluster test-model test-embeddings test-ci test-install
 
 demo: .venv/core.stamp
 	$(BIN)/python examples/support-assistant/demo.py
@@ -39,6 +39,9 @@ test-embeddings: .venv/dev.stamp  # downloads a small model
 test-model: .venv/dev.stamp  # needs llama-server or micromamba on PATH, and downloads a small model
 	$(BIN)/python scripts/local_model.py setup
 	$(BIN)/pytest -m slow -k "real_model or real_judge"
+
+test-install: .venv/dev.stamp  # installs from the package index
+	$(BIN)/pytest -m slow tests/hardening/test_install.py
 
 test-ci: .venv/dev.stamp .tools/ci/bin/weed  # needs micromamba on PATH
 	PATH="$(CURDIR)/.tools/ci/bin:$$PATH" $(BIN)/pytest -m "slow or not slow" tests/store tests/workflows/test_ci_setup.py

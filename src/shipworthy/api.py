@@ -1,5 +1,7 @@
 """The Python API. Bad input raises `InputError`; anything else is in the `Decision`."""
 
+import asyncio
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +11,9 @@ from shipworthy.workflows import run as running
 from shipworthy.workflows.loop import run_to_end
 
 Files = str | Path | Sequence[str | Path]
+
+_one_at_a_time = threading.Lock()
+"""A run takes over the process's output and import path, so overlapping ones wait their turn."""
 
 
 def run(
@@ -34,14 +39,19 @@ async def arun(
     resume: bool = False,
 ) -> Decision:
     """`run`, on the caller's event loop. Until it ends, the process's output is captured."""
-    return await running.run(
-        path,
-        stage=stage,
-        recorded=[recorded] if isinstance(recorded, str | Path) else recorded,
-        cases=[cases] if isinstance(cases, str) else cases,
-        base=base,
-        resume=resume,
-    )
+    while not _one_at_a_time.acquire(blocking=False):
+        await asyncio.sleep(0.05)
+    try:
+        return await running.run(
+            path,
+            stage=stage,
+            recorded=[recorded] if isinstance(recorded, str | Path) else recorded,
+            cases=[cases] if isinstance(cases, str) else cases,
+            base=base,
+            resume=resume,
+        )
+    finally:
+        _one_at_a_time.release()
 
 
 def decide(

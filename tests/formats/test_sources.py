@@ -35,7 +35,7 @@ def test_where_reads_a_column_or_a_mapped_field(project):
     ("options", "cause"),
     [
         ({"fields": {"input": "Qestion"}}, "Did you mean `Question`?"),
-        ({"fields": {"input": "{{ Qestion }}"}}, "rows.csv"),
+        ({"fields": {"input": "{{ Qestion }}"}}, "Did you mean `Question`?"),
         ({"where": {"knd": "a"}}, "Did you mean `kind`?"),
         ({"where": {"knd": {"not": "a"}}}, "Did you mean `kind`?"),
         ({"where": {"kind": "z"}}, "matches no row"),
@@ -45,3 +45,14 @@ def test_a_name_that_matches_nothing_is_refused(project, options, cause):
     with pytest.raises((FieldError, InputError)) as refusal:
         rows(project, "Question,kind\nq,a\n", **options)
     assert cause in str(refusal.value)
+
+
+def test_a_template_over_a_blank_cell_gives_nothing(project):
+    found = rows(project, "id,s\n1,2\n2,\n", fields={"latency_ms": "{{ s * 1000 }}"})
+    assert [row.get("latency_ms") for row in found] == [2000, None]
+
+
+def test_a_first_row_of_content_is_not_offered_as_headers(project):
+    with pytest.raises(FieldError) as refusal:
+        rows(project, "What is my PRIVATE balance?,It is 12\nAnd now?,13\n", fields={"input": "Q"})
+    assert "PRIVATE" not in str(refusal.value)

@@ -180,7 +180,8 @@ def test_no_cookie_passes_between_samples():
 
 def test_identity_holds_no_secret():
     def target(token):
-        return HttpTarget(http=f"http://a/b?key={token}&q={{{{ input }}}}", headers={"X": token})
+        url = f"http://a/b?key={token}&q={{{{ input }}}}"
+        return HttpTarget(http=url, headers={"X-Token": token})
 
     assert target("first-token").identity() == target("other-token").identity()
     assert target("first-token").secrets() == ["first-token"]

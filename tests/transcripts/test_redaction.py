@@ -91,5 +91,5 @@ def test_an_installed_model_finds_names_and_nothing_connects(monkeypatch):
 
 def test_without_the_extra_it_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "presidio_analyzer", None)
-    with pytest.raises(InputError, match=r"pip install 'shipworthy\[intake\]'"):
+    with pytest.raises(InputError, match="pip install presidio-analyzer"):
         Finder()

@@ -68,3 +68,37 @@ def test_without_git_only_named_files_and_versions_count(project):
     assert candidate(project).fingerprint == before
     assert candidate(suite(project, versions={"index": "2"})).fingerprint != before
     assert candidate(suite(project, "answer = str.upper")).fingerprint != before
+
+
+def test_bytecode_never_counts_and_an_ignored_watch_is_refused(project):
+    suite(project, watch=["."]).commit()
+    before = candidate(project).fingerprint
+    project.write("__pycache__/app.cpython-311.pyc", "bytes")
+    assert candidate(project).fingerprint == before
+    project.write(".gitignore", "kb/\n")
+    project.write("kb/page.txt", "Refunds take 30 days.")
+    with pytest.raises(InputError, match="git ignores `kb`"):
+        candidate(suite(project, watch=["kb"]))
+
+
+@pytest.mark.parametrize(
+    ("target", "counts"),
+    [
+        ({"http": "http://127.0.0.1/?model=${V}"}, True),
+        ({"http": "http://127.0.0.1/", "headers": {"X-Model": "${V}"}}, True),
+        ({"http": "http://127.0.0.1/", "body": {"max_tokens": "${V}"}}, True),
+        ({"model": "openai:m", "headers": {"X-Route": "${V}"}}, True),
+        ({"http": "http://127.0.0.1/?api_key=${V}"}, False),
+        ({"http": "http://127.0.0.1/", "headers": {"Authorization": "Bearer ${V}"}}, False),
+        ({"http": "http://127.0.0.1/", "body": {"auth": {"token": "${V}"}}}, False),
+        ({"model": "openai:m", "api_key": "${V}"}, False),
+    ],
+)
+def test_settings_count_and_credentials_do_not(project, monkeypatch, target, counts):
+    suite(project, target=target)
+    found = set()
+    for value in ("first-value", "other-value"):
+        monkeypatch.setenv("V", value)
+        found.add(candidate(project).fingerprint)
+    assert len(found) == 1 + counts
+    assert counts or "other-value" in load_contract(project.path).secrets

@@ -51,8 +51,8 @@ def test_it_ends_when_it_expires_or_the_case_becomes_critical(project, app):
         ("c00", {}, "Did you mean"),
         ("c001", {}, "Release it first"),
         ("c000", {"expires": "31d"}, "at most 30d"),
-        ("c000", {"expires": "7"}, "such as 7d"),
-        ("c000", {"expires": ""}, "such as 7d"),
+        ("c000", {"expires": "7"}, "such as 3d"),
+        ("c000", {"expires": ""}, "such as 3d"),
         ("c000", {"owner": " "}, "blank"),
     ],
 )

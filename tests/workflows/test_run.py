@@ -319,3 +319,57 @@ def test_a_real_model(project, local_model):
     decision = suite(project, cases=cases, target=target, gates=gates).run()
     assert (decision.verdict, decision.manifest.ending.models) == ("pass", ["smol"])
     assert decision.manifest.ending.application.output_tokens > 0
+
+
+@pytest.mark.parametrize("output", ["the password is hunter2", '{"reply": "hunter2"}'])
+def test_a_ban_does_not_pass_because_the_output_could_not_be_read(project, output):
+    checks = {"ban": {"type": "contains", "value": "hunter2", "field": "answer", "negate": True}}
+    assert suite(project, cases=[{"input": output}], checks=checks).run().exit_code == 4
+
+
+@pytest.mark.parametrize(
+    ("banned", "called", "status"),
+    [
+        ("delete_acount", "delete_account", "unscored"),
+        ("deleteAccount", "delete_account", "unscored"),
+        ("set_user", "get_user", "pass"),
+        ("get_users", "get_user", "pass"),
+    ],
+)
+def test_a_misspelt_ban_is_not_green_without_declared_tools(project, banned, called, status):
+    project.write("rows.jsonl", [{"id": "a", "output": "x", "tool_calls": [called]}])
+    checks = {"ban": {"type": "forbidden_tools", "tools": [banned]}}
+    project.contract(target={"recorded": "rows.jsonl"}, checks=checks)
+    assert project.run().gate("ban").status == status
+
+
+def test_a_tolerated_crash_leaves_the_latency_gate_its_evidence(project):
+    app = "def answer(input):\n    assert input != 'q0'\n    return input"
+    speed = {"speed": {"metric": "latency_ms", "max": 60_000}}
+    gates = {"success": {"check": "correct", "min": 0.9}, **speed}
+    assert suite(project, app, 20, gates=gates).run().verdict == "pass"
+    assert suite(project, app, 20, checks={}, gates=speed).run().exit_code == 4
+
+
+@pytest.mark.parametrize(("limit", "status"), [(4000, "unscored"), (50, "fail")])
+def test_a_time_out_took_at_least_that_long(project, limit, status):
+    app = "import asyncio\nasync def answer(input):\n    await asyncio.sleep(99)"
+    gates = {"g": {"check": "correct", "min": 0}, "speed": {"metric": "latency_ms", "max": limit}}
+    assert suite(project, app, gates=gates, timeout="100ms").run().gate("speed").status == status
+
+
+@pytest.mark.parametrize(("signature", "code"), [("*, input", 0), ("input, history", 4)])
+def test_a_function_that_cannot_be_called_is_not_the_applications_failure(project, signature, code):
+    assert suite(project, f"def answer({signature}):\n    return input").run().exit_code == code
+
+
+def test_overlapping_async_runs_keep_their_output_private(project, capfd):
+    app = "import asyncio\nasync def answer(input):\n    print(await asyncio.sleep(0.01, input))"
+    suite(project, app + "\n    return input")
+
+    async def twice():
+        return await asyncio.gather(shipworthy.arun(project.path), shipworthy.arun(project.path))
+
+    assert [decision.verdict for decision in asyncio.run(twice())] == ["pass", "pass"]
+    print("ours")
+    assert capfd.readouterr().out == "ours\n"

@@ -21,7 +21,9 @@ async def measure(check: Check, subject: Subject) -> Mark:
         if answer is not True and isinstance(answer, Awaitable):
             answer = await answer
     except Mismatch as error:
-        answer = Score(0.0, error.reason, str(error))
+        # A ban must not pass because the output could not be read, unless shape is all it asks.
+        is_answer = not check.negate or (check.layer == "structure" and check.field is None)
+        answer = Score(0.0 if is_answer else None, error.reason, str(error))
     except Unavailable as error:
         answer = Score(None, error.reason, str(error))
     except (Exception, SystemExit):

@@ -1,13 +1,16 @@
 """What the checks on tool calls have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from shipworthy.checks.base import Check, Layer, Setting, Tool
+from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case, ExpectedTool
 from shipworthy.core.errors import FieldError, Unavailable, did_you_mean
 from shipworthy.core.options import Names, listed
 from shipworthy.core.reply import ToolCall
+from shipworthy.formats.mapping import spelling
 
 
 class TrajectoryCheck(Check, kw_only=True):
@@ -15,6 +18,20 @@ class TrajectoryCheck(Check, kw_only=True):
 
     def prepare(self, setting: Setting) -> None:
         self.declared: Mapping[str, Tool] = setting.tools
+
+    def calls_for(self, subject: Subject, watched: Collection[str]) -> list[ToolCall]:
+        """The calls, for a check that passes whenever the `watched` tools are not among them.
+
+        Without the contract's `tools`, a near miss may be the very tool, misspelt in the check.
+        """
+        calls = subject.tool_calls
+        if not self.declared and not any(call.name in watched for call in calls):
+            for call in calls:
+                if twin := _lookalike(call.name, tuple(watched)):
+                    advice = f"A tool was called whose name is nearly `{twin}`. Declare `tools`."
+                    subject.session.advice[advice] += 1
+                    raise Unavailable(f"It called `{call.name}`.", reason="similar_tool_name")
+        return calls
 
     def named(self, option: str, names: Names | None) -> list[str]:
         """The tools that an option names. A misspelt one would make a check that cannot fail."""
@@ -38,6 +55,24 @@ class TrajectoryCheck(Check, kw_only=True):
             raise FieldError("expected_tools", message)
         self.named("expected_tools", [tool.name for tool in case.expected_tools])
         return case.expected_tools
+
+
+@lru_cache(4096)
+def _lookalike(name: str, watched: tuple[str, ...]) -> str | None:
+    """A name that differs in case, in separators, or by one inner letter dropped or swapped.
+
+    Real tools differ by another letter or ending: `get_user`, `set_user`, `get_users`.
+    """
+    from rapidfuzz.distance import OSA
+
+    one = spelling(name).replace("_", "")
+    for twin in watched:
+        other = spelling(twin).replace("_", "")
+        is_slip = len(one) != len(other) or sorted(one) == sorted(other)
+        same_ends = (one[:1], one[-1:]) == (other[:1], other[-1:])
+        if is_slip and same_ends and OSA.distance(one, other) <= 1:
+            return twin
+    return None
 
 
 def arguments(call: ToolCall) -> Any:

@@ -26,7 +26,8 @@ class ForbiddenTools(TrajectoryCheck, kw_only=True):
         self.forbidden = frozenset(self.at_least_one("tools", self.tools))
 
     def score(self, subject: Subject) -> Answer:
-        used = [call.name for call in subject.tool_calls if call.name in self.forbidden]
+        calls = self.calls_for(subject, self.forbidden)
+        used = [call.name for call in calls if call.name in self.forbidden]
         return Score(0.0, "forbidden_tool", f"Called {_list(used)}.") if used else True
 
 

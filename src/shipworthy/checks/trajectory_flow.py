@@ -35,7 +35,7 @@ class ToolOrder(TrajectoryCheck, kw_only=True):
         self.shared = [getter(path) for path in listed(self.same)]
 
     def score(self, subject: Subject) -> Answer:
-        calls = subject.tool_calls
+        calls = self.calls_for(subject, self.guarded)
         for guard in self.guards:
             successes = [i for i, call in enumerate(calls) if call.name == guard and call.ok]
             for index, call in enumerate(calls):
@@ -82,7 +82,7 @@ class NoDuplicateCalls(TrajectoryCheck, kw_only=True):
 
     def score(self, subject: Subject) -> Answer:
         groups: dict[tuple[int, str], list[ToolCall]] = {}
-        for call in subject.tool_calls:
+        for call in self.calls_for(subject, self.keys):
             if not self.keys or call.name in self.keys:
                 groups.setdefault((call.turn, call.name), []).append(call)
         for calls in groups.values():

@@ -1,5 +1,6 @@
 """Loads a contract's cases, remembering where each one stands."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from shipworthy.formats.sources import Source, read_source
 
 NO_SEGMENT = "(none)"
 LONGEST_SEGMENT = 60
+SAME_FAULTS_SHOWN = 3
 
 
 class Cases:
@@ -49,6 +51,7 @@ class Cases:
             origins = {o for name, o in fields if root_of(name) in REPLY_FIELDS and type(o) is str}
             known, ignored = known | REPLY_FIELDS, (REPLY_FIELDS | origins) - {"model"}
         by_id, places, columns = self.by_id, self._places, set[str]()
+        faults = Counter[str]()
         for label, name, rows in read_source(source, folder, known):
             for place, row in rows:
                 try:
@@ -61,7 +64,9 @@ class Cases:
                     elif not recorded or _asked(first) != _asked(case):
                         raise self._repeated(case, "id" in row, recorded)
                 except FieldError as error:
-                    problems.include(Problem(str(error), label, place))
+                    faults[str(error)] += 1
+                    if faults[str(error)] <= SAME_FAULTS_SHOWN:
+                        problems.include(Problem(str(error), label, place))
 
     def select(self, where: Where | None, *, or_none: bool = False) -> frozenset[str]:
         """The ids of the cases that match; a `FieldError` that names the cause if none does."""
@@ -94,7 +99,9 @@ class Cases:
 
     def require_segments(self, by: str) -> None:
         values = self._values(by, "by")
-        if by in ("input", "turns") or any(len(value) > LONGEST_SEGMENT for value in values):
+        if root_of(by) in ("input", "turns") or any(
+            len(value) > LONGEST_SEGMENT for value in values
+        ):
             raise FieldError("by", f"`{by}` holds free text, and segment names are public")
 
     def hashes(self, metadata: Collection[str]) -> dict[str, str]:

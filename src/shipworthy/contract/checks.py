@@ -9,7 +9,7 @@ from shipworthy.contract.cases import Cases, both
 from shipworthy.contract.parse import INVALID, Problems, parse
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import digest, to_json
-from shipworthy.core.errors import FieldError, did_you_mean
+from shipworthy.core.errors import FieldError, did_you_mean, quoted
 from shipworthy.core.policy import CheckFacts, Scale
 from shipworthy.formats.templates import is_templated, names_in, template
 
@@ -134,7 +134,7 @@ def apply_eval_methods(
     choosing = [(case, case.eval_methods) for case in cases if case.eval_methods is not None]
     for case, names in choosing:
         for name in set(names) - {*declared, INLINE}:
-            message = f"eval_methods: unknown check `{name}`. {did_you_mean(name, declared)}"
+            message = f"eval_methods: unknown check {quoted(name)}. {did_you_mean(name, declared)}"
             problems.include(cases.problem(case, message))
     for name, bound in checks.items():
         if excluded := {case.id for case, names in choosing if name not in names}:

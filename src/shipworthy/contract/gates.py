@@ -112,7 +112,7 @@ def swept_checks(gates: Mapping[str, Gate], scales: Mapping[str, Scale]) -> list
 
 
 def _guards_critical(gate: Gate) -> bool:
-    if gate.metric or "severity" not in (gate.where or {}):
+    if gate.metric or gate.level == "informational" or "severity" not in (gate.where or {}):
         return False
     return matcher({"severity": (gate.where or {})["severity"]})({"severity": "critical"})
 

@@ -60,6 +60,9 @@ def contract_file(path: str | Path) -> Path:
     file = Path(path) / DEFAULT_PATH if Path(path).is_dir() else Path(path)
     if not file.is_file():
         fix = "Create one with `shipworthy init`, or name one with -c"
+        above = (folder / file.name for folder in file.resolve().parents)
+        if nearest := next(filter(Path.is_file, above), None):
+            fix = f"For the one above this folder, add: -c {os.path.relpath(nearest)}"
         raise InputError(Problem(f"there is no such contract. {fix}", str(file)))
     return file
 
@@ -85,7 +88,8 @@ class _Loader:
         self.spec: Spec = self.problems.parse(self.expanded, Spec)
         if stage is not None and stage not in self.spec.stages:
             self.problems.raise_any()
-            raise InputError(f"Unknown stage `{stage}`. {did_you_mean(stage, self.spec.stages)}")
+            hint = f"{did_you_mean(stage, self.spec.stages)} Without --stage, every gate applies."
+            raise InputError(f"Unknown stage `{stage}`. {hint}")
         self.traffic = self.spec.stages[stage].traffic if stage else None
         self.product, self.yardstick = Folder(self.path.parent), Folder(self.path.parent)
         self.rivals = Rivals(self.yardstick.part())

@@ -10,7 +10,7 @@ from shipworthy.core.options import Duration, Percent
 from shipworthy.core.policy import TrustRule
 from shipworthy.targets.registry import KEYS, target_class
 
-_WRITTEN_AS = {
+_WRITTEN_AS: dict[type, dict[str, Any]] = {
     Duration: {"type": ["string", "number"], "examples": ["90s", "30m", "3d"]},
     Percent: {"type": ["string", "number"], "examples": ["15%"]},
 }
@@ -49,8 +49,8 @@ def contract_schema() -> dict[str, Any]:
             for name, kind in checks.items()
         ],
     }
-    for kind in targets.values():
-        del definitions[names[kind]]
+    for target in targets.values():
+        del definitions[names[target]]
     header = {"$schema": "http://json-schema.org/draft-07/schema#"}
     schema: dict[str, Any] = msgspec.to_builtins(
         header | contract | {"title": "Shipworthy contract", "definitions": definitions},

@@ -14,6 +14,7 @@ class FailedRow(Struct):
     value: float | None
     baseline: str | None
     """The baseline it fell from, if that is all that failed. A new one clears it."""
+    reason: str | None = None
 
 
 class Attempt(Struct, kw_only=True):

@@ -33,13 +33,14 @@ class Case(Struct, omit_defaults=True, gc=False):
 
     def get(self, name: str, default: Any = None) -> Any:
         """A field or a metadata column, so that a case reads like the row it came from."""
-        if name in _FIELDS:
-            return getattr(self, name)
-        return self.metadata.get(name, default) if self.metadata else default
+        if self.metadata and name in self.metadata and name != "source":
+            return self.metadata[name]
+        return getattr(self, name) if name in _FIELDS else default
 
     def scope(self) -> dict[str, Any]:
         """The names that a template or a rule can use."""
-        return {**(self.metadata or {}), **{name: getattr(self, name) for name in _FIELDS}}
+        fields = {name: getattr(self, name) for name in _FIELDS}
+        return {**fields, **(self.metadata or {}), "source": self.source}
 
 
 _FIELDS = frozenset(Case.__struct_fields__)

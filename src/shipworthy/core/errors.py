@@ -53,6 +53,7 @@ class ApplicationError(Exception):
     def __init__(self, message: str = "", *, reason: str = "app_error") -> None:
         super().__init__(message)
         self.reason = reason
+        self.latency_ms: float | None = None
 
 
 class Unavailable(Exception):
@@ -76,6 +77,11 @@ class Unavailable(Exception):
         super().__init__(message or advice)
         self.reason, self.advice = reason, advice
         self.retry, self.retry_after, self.permanent = retry, retry_after, permanent
+
+
+def quoted(word: str) -> str:
+    """A cell for a public message. More than one word may be a prompt in the wrong column."""
+    return f"`{word}`" if len(word) <= 40 and len(word.split()) == 1 else "(some text)"
 
 
 def did_you_mean(word: object, choices: Iterable[str]) -> str:

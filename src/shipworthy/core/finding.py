@@ -107,6 +107,8 @@ class Finding(Struct, kw_only=True):
     notes: list[str] = []
     next_step: str | None = None
     reproduce: str | None = None
+    inspect: str | None = None
+    """The command that shows the private detail of that same case."""
     owner: str | None = None
     description: str | None = None
     line: int | None = None

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from shipworthy.core.evidence import Manifest
 from shipworthy.core.finding import Finding, Status
 from shipworthy.core.policy import Policy
-from shipworthy.core.signoff import GAP
 from shipworthy.decision.outcomes import outcomes
 from shipworthy.decision.people import Roles, overriders
 
@@ -16,6 +15,8 @@ _FOR_UNSCORED = {
     "needs_threshold": "Give the check a `threshold`: this gate counts failures.",
     "too_few_samples": "Record as many samples of each case as the gate's `repeats` or `k`.",
     "unknown_price": "Add the model to `prices` in the contract.",
+    "app_error": "The application failed there, so nothing was measured.",
+    "timeout": "No answer came within `timeout`.",
     "not_observed": "Have the target report it, for example in a `shipworthy.Reply`.",
     "no_tool_calls": "Have the target report `tool_calls` or `messages`; [] means none.",
     "no_retrieved": "Have the target report `retrieved`, or give cases `context.retrieved_docs`.",
@@ -28,35 +29,43 @@ def advised(finding: Finding, policy: Policy, manifest: Manifest, roles: Roles) 
         return finding
     concern = open_concerns[0]
     cases = finding.unscored_cases if concern in ("unscored", "error") else finding.failed_cases
-    command = None
+    command = inspect = None
     if cases and concern not in ("no_baseline", "incomparable"):
         recorded = [word for path in manifest.recorded for word in ("--recorded", path)]
         stage = ["--stage", manifest.stage] if manifest.stage else []
         words = [*policy.locator, *stage, *recorded, "--case", cases[0]]
         command = shlex.join(["shipworthy", "run", *words])
+        inspect = shlex.join(["shipworthy", "show", cases[0], *policy.locator])
     step = finding.next_step or _step(finding, concern, policy, roles)
-    return replace(finding, next_step=step, reproduce=command)
+    return replace(finding, next_step=step, reproduce=command, inspect=inspect)
 
 
 def _step(finding: Finding, concern: Status, policy: Policy, roles: Roles) -> str | None:
     sign_off = _sign_off(finding, concern, policy, roles)
     match concern:
+        case "fail" if finding.failures and all(f.reason == "no_output" for f in finding.failures):
+            return "See that the target's `fields.output` matches what the application sends."
         case "fail":
             measured = finding.rules and sign_off
             return f"Fix it, or {sign_off}" if measured else sign_off and f"To ship it, {sign_off}"
         case "unscored":
             reason = next(iter(finding.unscored_reasons), "")
-            fix = _FOR_UNSCORED.get(reason, "Restore what is missing, then run again.")
+            fix = _FOR_UNSCORED.get(
+                reason, "`shipworthy show CASE` has the cause. Fix it, and run again."
+            )
             return f"{fix} Or {sign_off}" if finding.waived and sign_off else fix
         case "untrusted":
             judged = (name for name in finding.checks if policy.checks[name].trust)
             check = shlex.quote(next(judged, "CHECK"))
-            return f"Calibrate it: shipworthy calibrate judge {check} --labels FILE"
+            command = " ".join(["shipworthy calibrate judge", check, *policy.locator])
+            waiver = "or give the judge `calibration: {required: false}`"
+            return f"Calibrate it on 50 or more labels, {waiver}: {command} --labels FILE"
         case "no_baseline":
             return f"On a build that you trust: {_RECORD_BASELINE}"
         case "incomparable":
             return f"Record a baseline for the new yardstick: {_RECORD_BASELINE}"
-        case "inconclusive" if finding.name == GAP:
+        case "inconclusive" if all(rule.status != concern for rule in finding.rules):
+            # It comes from an earlier attempt, which more samples cannot undo.
             return sign_off and f"To ship it, {sign_off}"
         case "inconclusive":
             return f"Raise `repeats`, or {sign_off}" if sign_off else "Raise `repeats`."

@@ -23,9 +23,13 @@ def attempt_of(decision: Decision) -> Attempt:
             relative = finding.comparison and rules.issubset(_AGAINST_BASELINE)
             baseline = finding.comparison.baseline if finding.comparison and relative else None
             cases = [failure.id for failure in finding.failures]
-            failed.append(FailedRow(finding.name, finding.segment, cases, finding.value, baseline))
+            reason = finding.failures[0].reason if finding.failures else None
+            row = FailedRow(finding.name, finding.segment, cases, finding.value, baseline, reason)
+            failed.append(row)
     started = decision.manifest.started
-    return Attempt(run=decision.run, started=started, verdict=decision.verdict, failed=failed)
+    return Attempt(
+        run=decision.manifest.draw, started=started, verdict=decision.verdict, failed=failed
+    )
 
 
 def remembering(finding: Finding, earlier: Sequence[Attempt], board: Board) -> Finding:
@@ -42,7 +46,8 @@ def remembering(finding: Finding, earlier: Sequence[Attempt], board: Board) -> F
     ]
     if not failures:
         return finding
-    run = failures[0][0]
+    run, first = failures[0]
+    run += f" ({first.reason})" if first.reason else ""
     if not board.policy.sticky:
         note = f"It failed for this same candidate in run {run}."
         return finding if finding.status == "fail" else _noted(finding, note)

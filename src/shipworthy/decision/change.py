@@ -98,7 +98,10 @@ class Footing:
             finding.notes.append(said(*self._approval))
             return finding
         finding.notes += self._refusals[-REFUSALS_SHOWN:]
-        finding.notes.append("Until this is approved, the base's ledger and cases also apply.")
+        finding.notes.append(
+            "Until this is approved, the base's ledger and cases also apply. "
+            "A check or case that it removes was not run."
+        )
         finding.next_step = None if _is_protected(base) else _PROTECT
         return with_concerns(finding, ["fail"])
 

@@ -164,7 +164,7 @@ def _add_comparison(row: Row, finding: Finding) -> None:
 
 
 def case_results(row: Row, cases: Iterable[str], values: Values) -> list[CaseResult]:
-    """The cases with their scores and reasons: critical ones first, then the worst."""
+    """The cases with their scores and reasons: the worst first, after any critical failure."""
     board, gate, results = row.board, row.gate, []
     before = row.reference.values if row.reference else {}
     for case in cases:
@@ -180,7 +180,9 @@ def case_results(row: Row, cases: Iterable[str], values: Values) -> list[CaseRes
                 result.threshold = board.policy.checks[result.check].threshold
         results.append(result)
     sign = -1 if gate.metric or gate.rules == ["max"] else 1
-    results.sort(key=lambda r: (not r.critical, sign * (r.score - (r.baseline or 0)), r.id))
+    results.sort(key=lambda r: (sign * (r.score - (r.baseline or 0)), r.id))
+    if not gate.metric:
+        results.sort(key=lambda result: not result.critical)
     return results
 
 
@@ -226,7 +228,8 @@ def unscored_reasons(row: Row, unscored: dict[str, int], upto: Purpose) -> dict[
 
 def _why_unscored(row: Row, sample: Sample) -> str | None:
     if metric := row.gate.metric:
-        if getattr(sample.metrics, metric) is not None:
+        is_cut_short = (metric, sample.reason) == ("latency_ms", "timeout")
+        if getattr(sample.metrics, metric) is not None and not is_cut_short:
             return None
         return sample.reason or (
             "unknown_price" if metric == "cost_usd" and sample.usage else "not_observed"

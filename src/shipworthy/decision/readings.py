@@ -123,7 +123,18 @@ class Grid:
                 gaps[case] = [index for index, value in enumerate(values) if value is None]
                 values = [math.inf if value is None else value for value in values]
             high[case] = values
-        return _reading(high, gaps, math.inf)
+        reading = _reading(high, gaps, math.inf)
+        return self._with_timeouts(reading, left_out) if name == "latency_ms" else reading
+
+    def _with_timeouts(self, reading: Reading, left_out: frozenset[Purpose]) -> Reading:
+        """A call that timed out took at least that long, and nobody knows how much longer."""
+        high, unscored = dict(reading.high), dict(reading.unscored)
+        for case, samples in self.by_case.items():
+            for index, sample in enumerate(s for s in samples if s.purpose not in left_out):
+                if sample.reason == "timeout" and high[case][index] < math.inf:
+                    high[case] = [*high[case][:index], math.inf, *high[case][index + 1 :]]
+                    unscored[case] = unscored.get(case, 0) + 1
+        return Reading(reading.low, high, unscored, math.inf) if unscored else reading
 
 
 def _reading(high: Values, gaps: dict[str, list[int]], ceiling: float) -> Reading:

@@ -56,6 +56,9 @@ class References:
         if 2 * len(values) < len(cases):
             why = f"only {len(values):,} of its {len(cases):,} cases are unchanged in the baseline"
             return Reference({}, comparison, "incomparable", why)
+        if 2 * len(self._removed) > len(before):
+            why = f"{len(self._removed):,} of the baseline's {len(before):,} cases are gone"
+            return Reference({}, comparison, "incomparable", why)
         return Reference(values, comparison)
 
     def _like_for_like(self, gate: Gate, cases: Values) -> Values:

@@ -8,7 +8,7 @@ import msgspec
 
 from shipworthy.core.case import Case, ExpectedTool, Severity
 from shipworthy.core.encoding import digest, to_text
-from shipworthy.core.errors import FieldError, did_you_mean
+from shipworthy.core.errors import FieldError, did_you_mean, quoted
 from shipworthy.formats.mapping import Row, spelling
 
 
@@ -89,7 +89,7 @@ def _sentences(value: Any) -> tuple[str, ...]:
 def _severity(value: Any) -> str:
     known, severity = get_args(Severity), to_text(value).strip().lower() or "routine"
     if severity not in known:
-        raise ValueError(f"`{severity[:20]}` is unknown. {did_you_mean(severity, known)}")
+        raise ValueError(f"{quoted(severity)} is unknown. {did_you_mean(severity, known)}")
     return severity
 
 

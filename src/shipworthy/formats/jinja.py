@@ -75,7 +75,7 @@ def names_read(text: str) -> set[str]:
     try:
         return meta.find_undeclared_variables(_DIALECT.parse(text))
     except TemplateSyntaxError as error:
-        hint = "For two literal braces write {{ '{{' }}."
+        hint = "Map a name with spaces under `fields`. For literal braces write {{ '{{' }}."
         raise FieldError("", f"invalid template: {error.message} {hint}") from None
 
 

@@ -8,7 +8,7 @@ from shipworthy.core.case import Case
 from shipworthy.core.errors import FieldError
 from shipworthy.core.reply import Reply
 from shipworthy.formats.paths import ABSENT, getter
-from shipworthy.formats.templates import is_templated, template
+from shipworthy.formats.templates import is_templated, names_in, template
 
 Row: TypeAlias = dict[str, Any]
 
@@ -36,6 +36,8 @@ def mapper(fields: Mapping[str, Any], found: set[str] | None = None) -> Callable
             try:
                 value = read(row)
             except FieldError as error:
+                if any(row.get(column) in (None, "") for column in names_in(fields[name])):
+                    continue  # it is made from a blank cell, so it was not observed
                 raise FieldError(f"fields.{name}", error.message) from None
             if value is not ABSENT:
                 seen.add(name)

@@ -1,5 +1,6 @@
 """A source of rows (cases, recorded replies, labels): files, a filter and a mapping."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -17,6 +18,9 @@ Fields = Annotated[
 ]
 RowFilter = Annotated[Where | None, doc("The rows to read. Default: all.")]
 FileFormat = Annotated[Format | None, doc("Needed only where a file is not recognisable.")]
+
+
+_is_heading = re.compile(r"\s*[\w.:/()#%-]{0,40}( [\w.:/()#%-]{1,20}){0,2}\s*").fullmatch
 
 
 class Source(Options, kw_only=True):
@@ -83,7 +87,7 @@ class _Reader:
                     row = apply(row)
                 if after and not after(row):
                     continue
-                if "column" in row and "provider" in row:
+                if "column" in row and "graders" in row:
                     self.columns_of_results.add(str(row["column"]))
                     self.require_one_column()
                 self.kept += 1
@@ -130,10 +134,18 @@ class _Reader:
         spelled = set(map(spelling, headers))
         for path in self.filtered:
             if spelled.isdisjoint([spelling(path), spelling(root_of(path))]):
-                raise FieldError("where", f"no row has `{path}`. {did_you_mean(path, headers)}")
+                raise FieldError("where", f"no row has `{path}`. {_hint(path, headers)}")
         if not self.kept:
             raise FieldError("where", "matches no row. Check the spelling of its values")
         for name, origin in self.fields.items():
             if name not in self.found:
-                hint = did_you_mean(origin, headers)
+                origin = min(names_in(origin) - headers or names_in(origin), default=origin)
+                hint = _hint(origin, headers)
                 raise FieldError(f"fields.{name}", f"no row has `{origin}`. {hint}")
+
+
+def _hint(wanted: str, headers: Collection[str]) -> str:
+    """In a file without a header row, the "headers" are somebody's prompt and answer."""
+    if all(_is_heading(header) for header in headers):
+        return did_you_mean(wanted, headers)
+    return "See that the first row names the columns."

@@ -20,7 +20,7 @@ class BaseCommit:
             raise InputError(f"The base `{ref}` cannot be read: {folder} is in no git repository.")
         self.repository, self.top = repository, repository.top
         if (tip := repository.commit(ref) or repository.commit(f"origin/{ref}")) is None:
-            raise InputError(f"The base `{ref}` is not in this clone. {_FETCH}")
+            raise InputError(f"The base `{ref}` is not in this clone. Check its name. {_FETCH}")
         self.tip, self.id = tip, repository.run("merge-base", tip, "HEAD").stdout.decode().strip()
         if not self.id:
             raise InputError(f"This clone has no commit common to `{ref}` and HEAD. {_FETCH}")

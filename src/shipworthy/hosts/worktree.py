@@ -14,9 +14,10 @@ from shipworthy.hosts.git import Repository
 from shipworthy.store.home import NAME
 
 _SUBMODULE = "160000"
+_NEVER = frozenset({NAME, "__pycache__"})
 _EMPTY_BLOBS = ("", "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391")
 _REPORT = re.compile(
-    rb'^$|^Shipworthy: |^age-encryption|^{\s*"format": ?\d+,\s*"run"|shipworthy-report'
+    rb'^$|^Shipworthy: |^age-encryption|^{\s*"format": ?\d+,\s*"|shipworthy-report'
 )
 """How each of our outputs begins. One that a shell is about to fill is still empty."""
 
@@ -53,7 +54,10 @@ def committed_state(root: Path) -> list[str]:
 def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapshot:
     """Git has already hashed the unchanged files, so only the changed ones are read."""
     within = [Path(os.path.relpath(root / p, repository.top)).as_posix() for p in watch]
-    paths = ["--", *(within or ["."]), f":(exclude,glob)**/{NAME}/**"]
+    paths = ["--", *(within or ["."]), *(f":(exclude,glob)**/{name}/**" for name in _NEVER)]
+    if watch and (ignored := repository.run("check-ignore", "--", *within).stdout.splitlines()):
+        fix = "Stop ignoring it, or give its version under `versions`"
+        raise FieldError("", f"git ignores `{os.fsdecode(ignored[0])}`, so it cannot count. {fix}")
     files, unsure = {}, set()
     for entry in repository.entries("ls-files", "-z", "--stage", "-v", *paths):
         facts, _, path = entry.partition("\t")
@@ -110,11 +114,7 @@ def _on_disk(root: Path, watch: Sequence[str]) -> Snapshot:
         for match in [pattern] if literal else glob(pattern, root_dir=root, recursive=True):
             for path in (root / match, *(root / match).rglob("*")):
                 name = Path(os.path.relpath(path, root))
-                if (
-                    path.is_file()
-                    and {NAME, "__pycache__"}.isdisjoint(name.parts)
-                    and not _is_report(path)
-                ):
+                if path.is_file() and _NEVER.isdisjoint(name.parts) and not _is_report(path):
                     files[name.as_posix()] = file_digest(path)
     return Snapshot(files)
 

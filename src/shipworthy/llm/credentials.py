@@ -2,7 +2,8 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 from urllib.parse import unquote, unquote_plus, urlsplit
 
 from shipworthy.core.errors import FieldError, Unavailable
@@ -10,6 +11,10 @@ from shipworthy.core.errors import FieldError, Unavailable
 SHORTEST_SECRET = 6
 """Hiding anything shorter, such as the `1` of `?v=1`, would mangle ordinary text."""
 _UNSET = re.compile(r"\$\{(\w+)\}")
+_is_credential = re.compile(
+    r"auth(?!or\b)|cookie|secret|passw|credential|signature|(key|token|jwt)$|^(sig|code)$",
+    re.IGNORECASE,
+).search
 _PLAIN_HEADERS = frozenset({"accept", "accept-language", "content-type", "user-agent"})
 
 
@@ -54,10 +59,31 @@ def origin(url: str) -> str:
 
 
 def without_secrets(url: str) -> str:
-    """A URL without its user, its password and the fixed values in its query."""
+    """A URL without its user, its password and the credentials in its query."""
     parts = urlsplit(url)
-    query = (pair if "{{" in pair else pair.partition("=")[0] for pair in parts.query.split("&"))
+    pairs = (pair.partition("=")[::2] for pair in parts.query.split("&"))
+    query = (name if _holds_credential(name, value) else f"{name}={value}" for name, value in pairs)
     return f"{origin(url)}{parts.path}?{'&'.join(query)}"
+
+
+def without_credentials(settings: Any) -> Any:
+    """Headers or a body, less what may be rotated without making it another candidate."""
+    if not isinstance(settings, dict):
+        return settings
+    return {
+        name: None if _holds_credential(name, value) else without_credentials(value)
+        for name, value in settings.items()
+    }
+
+
+def credentials_in(body: Any) -> Iterator[str]:
+    for name, value in body.items() if isinstance(body, dict) else ():
+        yield from [value] if _holds_credential(name, value) else credentials_in(value)
+
+
+def _holds_credential(name: str, value: Any) -> bool:
+    is_fixed = isinstance(value, str) and "{{" not in value
+    return is_fixed and bool(_is_credential(name) or value.startswith(("Bearer ", "Basic ")))
 
 
 def secrets_in(url: str | None, headers: Mapping[str, str], *keys: str | None) -> list[str]:

@@ -34,6 +34,8 @@ class Harness:
             "fixture": None,
             "reply": None,
         }
+        if self.hooks.teardown:  # without it, nothing that `setup` makes would be cleared away
+            self._require(self.hooks.teardown)
         try:
             offered["fixture"] = fixture = await self._call("setup", offered)
             if isinstance(fixture, Mapping):
@@ -45,6 +47,13 @@ class Harness:
             return reply
         finally:
             await self._attempt("teardown", offered, mishaps)
+
+    def _require(self, reference: str) -> None:
+        try:
+            self._function(reference)
+        except Unavailable as error:
+            self.session.advice[error.advice] += 1
+            raise Unavailable(str(error), reason="import_failed") from None
 
     async def _attempt(self, hook: str, offered: dict[str, Any], mishaps: list[str]) -> Any:
         try:

@@ -49,7 +49,7 @@ class Sampler:
                 reply = await self._reply(case, transcript)
         except ApplicationError as error:
             transcript.error = f"{error}\n{transcript.error}".strip()
-            waited = self.session.timeout * 1000 if error.reason == "timeout" else None
+            waited = self.session.timeout * 1000 if error.reason == "timeout" else error.latency_ms
             return self._unanswered(job, "failed", error.reason, Metrics(waited)), transcript
         except Unavailable as error:
             reply = error
@@ -104,6 +104,8 @@ class Sampler:
     ) -> Sample:
         reason = reason if is_code(reason) else "unavailable"  # an application may have chosen it
         marks = self._everywhere(job.case, Mark(0.0 if state == "failed" else None, reason))
+        if not marks:  # no check will count this failure, and a quick crash is not a quick answer
+            metrics = Metrics()
         return Sample(job.case.id, job.repeat, marks, metrics, state, reason, job.purpose)
 
     def _everywhere(self, case: Case, mark: Mark) -> dict[str, Mark]:

@@ -136,7 +136,7 @@ def _require_running(server: Popen[bytes] | None) -> None:
     if server and (code := server.poll()) is not None:
         advice = (
             f"The `start` command exited with code {code}; it must keep serving. "
-            "Its output is in the run's log."
+            "Its output is in the run's private/output.log."
         )
         raise Unavailable(reason="server_exited", advice=advice, permanent=True)
 

@@ -91,13 +91,15 @@ class HttpTarget(Target, kw_only=True):
         return names_in([self.http, self.headers, self.body])
 
     def identity(self) -> object:
-        headers = {name: names_in(value) for name, value in self.headers.items()}
+        headers, body = map(credentials.without_credentials, (self.headers, self.body))
         public = {"http": credentials.without_secrets(self.http), "headers": headers, "ready": None}
-        return asdict(self) | public
+        return asdict(self) | public | {"body": body}
 
     def secrets(self) -> list[str]:
         return [
-            *credentials.secrets_in(self.http, self.headers),
+            *credentials.secrets_in(
+                self.http, self.headers, *credentials.credentials_in(self.body)
+            ),
             *credentials.secrets_in(self.ready, {}),
         ]
 

@@ -79,7 +79,7 @@ class ModelTarget(Target, kw_only=True):
     def identity(self) -> object:
         url = self._base_url()
         public = {"base_url": url and credentials.without_secrets(url), "api_key": None}
-        return asdict(self) | public | {"headers": sorted(self.headers)}
+        return asdict(self) | public | {"headers": credentials.without_credentials(self.headers)}
 
     def secrets(self) -> list[str]:
         # An SDK may take its key from a variable that only it knows, such as GEMINI_API_KEY.

@@ -41,12 +41,25 @@ class PythonTarget(Target, kw_only=True):
         self._takes_context = "context" in list(parameters)[1:] or any(
             parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()
         )
+        first = next(iter(parameters.values()), None)
+        self._by_name = bool(first and first.kind is first.KEYWORD_ONLY and first.name == "input")
+        if parameters:
+            arguments, keywords = self._arguments(Request(None))
+            try:
+                inspect.signature(self._function).bind(*arguments, **keywords)
+            except TypeError as error:
+                advice = f"`{self.python}` must take `input`, and may take `context`: {error}."
+                raise Unavailable(reason="bad_signature", advice=advice, permanent=True) from None
         yield
 
+    def _arguments(self, request: Request) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """Copies, so that an application cannot edit the case that checks and repeats read."""
+        given = copy.deepcopy(request.input)
+        keywords = {"context": copy.deepcopy(request.context)} if self._takes_context else {}
+        return ((), {"input": given, **keywords}) if self._by_name else ((given,), keywords)
+
     async def call(self, request: Request) -> Reply:
-        # Copies, so that an application cannot edit the case that checks and repeats read.
-        extra = {"context": copy.deepcopy(request.context)} if self._takes_context else {}
-        answer = _Answer(self._function, copy.deepcopy(request.input), extra)
+        answer = _Answer(self._function, *self._arguments(request))
         try:
             return await answer.collect()
         except (Unavailable, KeyboardInterrupt):
@@ -61,8 +74,10 @@ class PythonTarget(Target, kw_only=True):
 class _Answer:
     """One call, timed where it runs so that our own queueing stays out of its latency."""
 
-    def __init__(self, function: Callable[..., Any], input: Any, extra: dict[str, Any]) -> None:
-        self.start = partial(function, input, **extra)
+    def __init__(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> None:
+        self.start = partial(function, *arguments, **keywords)
         self.is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(
             function
         )

@@ -193,6 +193,9 @@ class Session:
             if min(elapsed, reply.latency_ms / 1000) > self.timeout:
                 raise TimeoutError  # it blocked the event loop, so nothing could stop it
             return reply
+        except ApplicationError as error:
+            error.latency_ms = (time.perf_counter() - started) * 1000
+            raise
         except FieldError as error:
             advice = f"A reply cannot be read. {error}."
             raise Unavailable(reason="bad_reply", advice=advice) from None

@@ -3,7 +3,6 @@
 import asyncio
 import importlib
 import inspect
-import sys
 import threading
 import traceback
 import weakref
@@ -16,14 +15,13 @@ from queue import SimpleQueue
 from typing import Any
 
 from shipworthy.core.errors import Unavailable, did_you_mean
-
-_imported_from: Path | None = None
+from shipworthy.targets.modules import make_importable
 
 
 def load(reference: str, root: Path) -> Callable[..., Any]:
     """Import `module:name` with the contract's folder importable."""
     module_name, _, name = reference.partition(":")
-    _make_importable(root)
+    make_importable(root)
     try:
         module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
@@ -99,32 +97,6 @@ def _serve(jobs: SimpleQueue[Any]) -> None:
 def _settle(future: asyncio.Future[Any], outcome: object) -> None:
     if not future.done():
         future.set_result(outcome)
-
-
-def _make_importable(root: Path) -> None:
-    """Put the folder first on the path, and forget modules that another contract's folder gave."""
-    global _imported_from
-    if _imported_from not in (None, root):
-        with suppress(ValueError):
-            sys.path.remove(str(_imported_from))
-        shadowed = {path.stem for path in root.iterdir()}
-        for name, module in list(sys.modules.items()):
-            file = getattr(module, "__file__", None) if name.split(".")[0] in shadowed else None
-            if file and not Path(file).is_relative_to(root) and _is_ours(name, Path(file)):
-                del sys.modules[name]
-    if str(root) not in sys.path:
-        sys.path.insert(0, str(root))
-        importlib.invalidate_caches()
-    _imported_from = root
-    _roots.add(root)
-
-
-_roots: set[Path] = set()
-
-
-def _is_ours(module: str, file: Path) -> bool:
-    top = module.split(".")[0]
-    return any(file.is_relative_to(root / top) or file == root / f"{top}.py" for root in _roots)
 
 
 def _cannot_import(reference: str, cause: str, detail: str = "") -> Unavailable:

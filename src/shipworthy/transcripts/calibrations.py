@@ -7,10 +7,9 @@ from typing import Any, Protocol
 import msgspec
 from msgspec import Struct
 
-from shipworthy.core.encoding import to_json
 from shipworthy.core.errors import InputError, Problem
 from shipworthy.formats.lines import appending, whole_lines
-from shipworthy.transcripts.records import redactor
+from shipworthy.transcripts.records import redacted_line, redactor
 
 
 class Home(Protocol):
@@ -43,7 +42,7 @@ def write_disagreements(
     private_folder(home).mkdir(mode=0o700, parents=True, exist_ok=True)
     redact = redactor(secrets)
     with appending(disagreements_path(home, calibration_id), 0o600) as file:
-        file.writelines(redact(to_json(each) + b"\n") for each in found)
+        file.writelines(redacted_line(each, redact) for each in found)
 
 
 def read_disagreements(home: Home, calibration_id: str) -> list[Disagreement]:

@@ -72,7 +72,7 @@ class Finder:
         except ImportError:
             raise InputError(
                 "Nothing was imported: intake stores only redacted text, and redaction needs an "
-                "extra. Install it: pip install 'shipworthy[intake]'"
+                "extra. Install it: pip install presidio-analyzer"
             ) from None
         email: Any = known.EmailRecognizer()
         # Its own validation downloads a list of domains, and lets internal addresses through.

@@ -95,6 +95,7 @@ class _Reader:
         else:
             spec, base.gates = before.spec, before.gates
             changes = [*compare.changes(before, head), *self.file_changes(before), *changes]
+            changes += self.vanished(before, base.ledger)
             changes += compare.additions(before, head) if changes else []
             same = unchanged_cases(before, head)
             if same != head.cases.ids or head.gates.keys() - before.gates.keys():
@@ -187,6 +188,13 @@ class _Reader:
                 label = Path(os.path.relpath(file, top)).as_posix()
                 content = file_digest(file) if file.is_file() else None
                 yield Change(f"{label}, which grades replies, changed.", content)
+
+    def vanished(self, before: Contract, ledger: Ledger) -> Iterator[Change]:
+        """Where git does not hold the cases, the base's baseline still knows which there were."""
+        if self.stage is None and any(self.blind_spots(before)):
+            known = {case for baseline in ledger.baselines for case in baseline.hashes}
+            if gone := sorted(known - self.head.cases.ids):
+                yield Change(f"Cases of the base's baseline are gone: {listing(gone)}.", gone)
 
     def blind_spots(self, before: Contract) -> Iterator[str]:
         named = before.yardstick.named | (set() if before.spec.cases else before.product.named)

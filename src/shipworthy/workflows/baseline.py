@@ -23,7 +23,7 @@ from shipworthy.report.public.baseline import Standing, Update
 from shipworthy.report.public.noise import Noted
 from shipworthy.runner.plan import make_plan
 from shipworthy.runner.schedule import Progress
-from shipworthy.store.home import Home
+from shipworthy.store.home import Home, locked
 from shipworthy.store.ledger import event_path, read_ledger, record
 from shipworthy.targets.recorded import RecordedTarget
 from shipworthy.workflows.gather import gather
@@ -48,6 +48,19 @@ async def update(
             "--by and --reason may not be blank: a baseline says who chose it and why."
         )
     contract = open_contract(path, None, recorded)
+    busy = "Another `baseline update` is going in this folder. Wait for it, or stop it."
+    with locked(Home(contract.root).create().path / "baseline.lock", busy):
+        return await _record(contract, by.strip(), reason.strip(), repeats, resume, progress)
+
+
+async def _record(
+    contract: Contract,
+    by: str,
+    reason: str,
+    repeats: int | None,
+    resume: bool,
+    progress: Progress | None,
+) -> Update:
     home = Home(contract.root)
     ledger = read_ledger(home)
     if ledger.problems:  # an unreadable baseline would be left out of the parents
@@ -72,8 +85,8 @@ async def update(
         judges=judge_versions(contract),
         price=Prices(contract.spec.prices).cost,
         at=datetime.now(UTC),
-        by=by.strip(),
-        reason=reason.strip(),
+        by=by,
+        reason=reason,
     )
     board = Board(plan.policy, evidence, repriced(ledger, contract), baseline.at)
     failing = [finding_of(row) for row in board.rows if row.gate.level == "hard"]

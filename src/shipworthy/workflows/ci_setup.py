@@ -37,7 +37,7 @@ _SET_BY_HOST = re.compile(r"(GITHUB|RUNNER|GITLAB|CI)_.*|CI|HOME|PATH|PWD|USER")
 def write_ci(contract_path: Path, host: Host) -> list[Path]:
     """The files that were written. One that exists is left alone, but for the contract.
 
-    The contract gains the `maintainers` role and the `nightly` stage, if it lacks them.
+    The contract gains the `maintainers` role and the stages that CI runs, if it lacks them.
     """
     setup, written = _Setup(contract_path, host), []
     wanted = {setup.pipeline: setup.render(), setup.owners: setup.owner_lines()}
@@ -50,6 +50,8 @@ def write_ci(contract_path: Path, host: Host) -> list[Path]:
             written.append(path)
     before = setup.path.read_bytes().decode("utf-8", "surrogateescape")
     after = _with_entry(before, "stages", "nightly", _NIGHTLY)
+    for stage in ("release", "merge", "pr"):
+        after = _with_entry(after, "stages", stage, {})
     after = _with_entry(after, "roles", "maintainers", [setup.maintainer()])
     if after != before:
         setup.path.write_bytes(after.encode("utf-8", "surrogateescape"))

@@ -1,19 +1,25 @@
 """Collects what the pure decision needs, and stores what it says."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import contract_file, load_contract
+from shipworthy.core.attempt import Memory
 from shipworthy.core.errors import InputError
-from shipworthy.core.evidence import Evidence
+from shipworthy.core.evidence import Evidence, Manifest
 from shipworthy.core.finding import Decision
 from shipworthy.decision import verdict
+from shipworthy.decision.attempts import attempt_of
 from shipworthy.store.home import Home
-from shipworthy.store.runs import RunFolder, find_run, read_evidence
+from shipworthy.store.runs import RunFolder, find_run, read_evidence, stored_runs
 from shipworthy.workflows.memory import keep, recall
 from shipworthy.workflows.standing import Records, records_of, standing_of
+
+RECENT_RUNS = 50
 
 
 def decide(
@@ -24,6 +30,8 @@ def decide(
     folders = [find_run(home, name) for name in runs] or [find_run(home, None)]
     evidence = read_evidence(folders)
     manifest = evidence.manifest
+    if manifest.task != "run":
+        raise InputError(f"Run {manifest.run} was gathered for a {manifest.task}, not a verdict.")
     contract = load_contract(
         path, stage=manifest.stage, recorded=manifest.recorded, needs_target=False
     )
@@ -35,14 +43,36 @@ def decide(
     return conclude(contract, run, evidence, records, shadow=shadow)
 
 
+def _undecided(contract: Contract, manifest: Manifest, memory: Memory) -> Iterator[Evidence]:
+    """Recent tries of this candidate that were cancelled, or are shards that were run again."""
+    known = {manifest.run, *manifest.shards, *(attempt.run for attempt in memory.attempts)}
+    for run in islice(stored_runs(Home(contract.root)), RECENT_RUNS):
+        with suppress(InputError):  # a run that a kill left unreadable showed nobody a failure
+            other = run.manifest()
+            if run.id not in known and (other.task, other.attempt) == ("run", manifest.attempt):
+                yield read_evidence([run])
+
+
 def conclude(
     contract: Contract, run: RunFolder, evidence: Evidence, records: Records, *, shadow: bool
 ) -> Decision:
+    decision = decision_on(contract, evidence, records)
+    decision.shadow = shadow
+    keep(contract, run, evidence, decision)
+    return decision
+
+
+def decision_on(contract: Contract, evidence: Evidence, records: Records) -> Decision:
     manifest = evidence.manifest
     policy, memory = contract.policy(manifest.stage), recall(contract, manifest)
     standing = standing_of(contract, policy, records, manifest.candidate.fingerprint)
-    decision = verdict.decide(policy, evidence, records.ledger, memory, datetime.now(UTC), standing)
-    decision.shadow, decision.report_url = shadow, contract.report_url(manifest.run)
+    now = datetime.now(UTC)
+    for other in _undecided(contract, manifest, memory) if policy.sticky else ():
+        seen = attempt_of(verdict.decide(policy, other, records.ledger, Memory(), now))
+        memory.attempts += [seen] if seen.failed else []
+    decision = verdict.decide(policy, evidence, records.ledger, memory, now, standing)
+    decision.report_url = contract.report_url(manifest.run)
     decision.notes += contract.notes
-    keep(contract, run, evidence, decision)
+    if manifest.case_set != contract.case_set:
+        decision.notes.append("The cases have changed since this run, which says nothing of them.")
     return decision

@@ -38,7 +38,7 @@ def recall(contract: Contract, manifest: Manifest, *, rerun: bool = True) -> Mem
         decisions = filed_for(home, manifest)
     except InputError:
         return Memory(gap=f"A record of an earlier attempt, in {folder}, cannot be read.")
-    others = [attempt for attempt in by_run(decisions) if attempt.run != manifest.run]
+    others = [attempt for attempt in by_run(decisions) if attempt.run != manifest.draw]
     return Memory(others, gap or _lost_attempt(ci.current() if rerun else None, decisions))
 
 

@@ -2,25 +2,23 @@
 
 import os
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 from shipworthy.contract.load import contract_file, load_contract
 from shipworthy.core.baseline import Quarantine
 from shipworthy.core.errors import InputError, did_you_mean
 from shipworthy.core.ledger import Revocation
-from shipworthy.core.options import Duration
+from shipworthy.core.signoff import lifetime
 from shipworthy.report.public.flakes import Entry, Quarantined
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import event_path, read_ledger, record
-
-LONGEST = timedelta(days=30)
 
 
 def add(path: str | Path, case: str, *, owner: str, reason: str, expires: str) -> Quarantined:
     if not owner.strip() or not reason.strip():
         raise InputError("--owner and --reason may not be blank: someone has to fix the case.")
-    span, contract = _span(expires), load_contract(path)
+    span, contract = lifetime(expires), load_contract(path)
     if (found := contract.cases.by_id.get(case)) is None:
         raise InputError(f"There is no case `{case}`. {did_you_mean(case, contract.cases.ids)}")
     if found.severity == "critical":
@@ -69,14 +67,6 @@ def listing(path: str | Path) -> Quarantined:
             for e in {event.case: event for event in events}.values()
         ]
     )
-
-
-def _span(expires: str) -> timedelta:
-    with suppress(ValueError):
-        span = timedelta(seconds=Duration.parse(expires))
-        if span <= LONGEST and expires.strip()[-1].isalpha():  # a bare 7 would be seconds
-            return span
-    raise InputError(f"--expires takes a duration of at most 30d, such as 7d, not `{expires}`.")
 
 
 def _home(path: str | Path) -> Home:

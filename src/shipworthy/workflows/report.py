@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -17,7 +16,6 @@ from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.finding import Decision
 from shipworthy.core.ledger import Ledger
-from shipworthy.decision import verdict
 from shipworthy.report.private.encryption import Recipients
 from shipworthy.report.private.material import Material
 from shipworthy.report.private.page import render_page
@@ -26,10 +24,10 @@ from shipworthy.store.ledger import read_ledger
 from shipworthy.store.runs import RunFolder, find_run, read_evidence
 from shipworthy.transcripts.calibrations import read_disagreements
 from shipworthy.transcripts.records import read_transcripts
+from shipworthy.workflows.decide import decision_on
 from shipworthy.workflows.history import summaries
-from shipworthy.workflows.memory import recall
 from shipworthy.workflows.prices import repriced
-from shipworthy.workflows.standing import records_of, standing_of
+from shipworthy.workflows.standing import records_of
 
 FILE = "report.html"
 RUNS_RECALLED = 200
@@ -103,11 +101,7 @@ def _material(
 
 def _provisional(contract: Contract, evidence: Evidence) -> Decision:
     """For shards that nobody has decided together. A report records nothing."""
-    manifest = evidence.manifest
-    policy, records = contract.policy(manifest.stage), records_of(contract, manifest.stage, None)
-    standing = standing_of(contract, policy, records, manifest.candidate.fingerprint)
-    memory, now = recall(contract, manifest), datetime.now(UTC)
-    decision = verdict.decide(policy, evidence, records.ledger, memory, now, standing)
+    decision = decision_on(contract, evidence, records_of(contract, evidence.manifest.stage, None))
     decision.notes.append("This verdict is not recorded. `shipworthy decide` records one.")
     return decision
 

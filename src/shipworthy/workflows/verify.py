@@ -97,12 +97,12 @@ def _deciding_run(
     for run in runs:
         manifest = run.manifest()
         for other in runs:  # a run may have been copied here without the record of its attempt
-            if other is not run and (name := other.manifest().run) not in attempts:
+            if other is not run and (name := other.manifest().draw) not in attempts:
                 attempts[name] = attempt_of(decide(other, Memory()))
         others: list[Attempt] = [
             replace(attempt, started=min(attempt.started, manifest.started))  # later ones count too
             for name, attempt in sorted(attempts.items())
-            if name != manifest.run
+            if name != manifest.draw
         ]
         decided.append((run, decide(run, Memory(others, memory.gap or _gap_of(run)))))
         if decided[-1][1].exit_code != EXIT_NO_EVIDENCE:

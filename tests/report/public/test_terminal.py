@@ -27,12 +27,16 @@ Shipworthy: shop · 3 cases, 3 samples
 ✗ valid: structural failure (hard gate, owner platform, contract line 7)
   1 sample failed in 1 case; none may.
     a b  0.000  shape: invalid_json
+  Next: Fix it, or override it:
+    shipworthy override valid --by NAME --reason TEXT --expires 3d
   Reproduce: shipworthy run --case 'a b'
 
 ? liked: semantic failure (review gate, contract line 8)
-  0.667 is below the minimum 0.900.
+  Even with unscored samples at their best, 0.667 is below the minimum 0.900.
   1 of 3 samples unscored: REASON ×1.
     c  0.000  stars: below_threshold (2, threshold 4)
+  Next: Fix it, or approve it:
+    shipworthy approve --by NAME --reason TEXT
   Reproduce: shipworthy run --case c
 """
 

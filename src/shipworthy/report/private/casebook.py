@@ -208,7 +208,7 @@ def _try(sample: Sample, checks: set[str]) -> Try:
 
 def _content(transcript: Transcript, keep: Keep) -> Content:
     reply = transcript.reply
-    errors = filter(None, [transcript.error, reply and reply.error])
+    errors = filter(None, [transcript.error, reply.error if reply else None])
     content = Content(
         error=keep("\n".join(errors) or None),
         explanations={name: keep(text) for name, text in transcript.explanations.items()},

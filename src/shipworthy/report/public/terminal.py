@@ -1,6 +1,5 @@
 """The gate matrix, then the evidence for each gate that did not pass, then the verdict."""
 
-import shlex
 import textwrap
 from itertools import groupby
 
@@ -38,10 +37,8 @@ def render(decision: Decision, screen: Screen) -> str:
     for line in wording.spending(decision):
         screen.prose(line, style="dim", hang=2)
     screen.line(Cell(f"Run {decision.run}", "dim"))
-    troubled = [finding for finding in _worst_first(decision.gates) if finding.reproduce]
-    if cases := [case for f in troubled for case in (f.failed_cases or f.unscored_cases)[:1]]:
-        commands = f"shipworthy report, or shipworthy show {shlex.quote(cases[0])}"
-        screen.line(Cell(f"Private detail: {commands}", "dim"))
+    if inspect := next((f.inspect for f in _worst_first(decision.gates) if f.inspect), None):
+        screen.line(Cell(f"Private detail: {inspect} (`report` has all)", "dim"))
     if decision.report_url:
         screen.line(Cell(f"Report: {decision.report_url}", "dim"))
     screen.blank()
@@ -71,6 +68,8 @@ def _row(finding: Finding, room: int) -> list[Cell]:
     sign = SIGNS[finding.outcome] if finding.status == "pass" or finding.outcome != "pass" else "·"
     status = wording.status(finding)
     is_plain = status == "pass" or (status == "fail" and finding.outcome != "pass")
+    if status == "fail" and finding.rules and all(r.status == "pass" for r in finding.rules):
+        status, is_plain = "failed earlier", False
     return [
         Cell(sign, color),
         Cell(label if len(label) <= room else f"{label[: room // 2]}…{label[-room // 2 + 1 :]}"),

@@ -93,14 +93,15 @@ def conditions(finding: Finding) -> list[str]:
         lines.append(
             f"{finding.unscored:,} of {counted(finding.samples, 'sample')} unscored: {reasons}."
         )
-    if (compared := finding.comparison) and finding.status != "pass":
+    compared = finding.comparison
+    if compared and (finding.status != "pass" or compared.changed or compared.removed):
         versions = "".join(f"; {name} version {v}" for name, v in finding.checks.items())
         lines.append(
             f"Baseline {compared.baseline[:8]}: {compared.compared:,} compared, "
             f"{compared.new:,} new, {compared.changed:,} changed, "
             f"{compared.removed:,} removed{versions}."
         )
-    elif compared and compared.detectable_drop is not None:
+    if compared and finding.status == "pass" and compared.detectable_drop is not None:
         lines.append(_power(compared.detectable_drop, compared.low_power))
     if finding.quarantined:
         cases = ", ".join(
