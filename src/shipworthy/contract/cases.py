@@ -11,6 +11,7 @@ from shipworthy.core.errors import FieldError, Problem, did_you_mean
 from shipworthy.core.options import Where
 from shipworthy.formats.cases import CASE_COLUMNS, case_from, misspelt_field
 from shipworthy.formats.folder import Folder
+from shipworthy.formats.mapping import spelling
 from shipworthy.formats.paths import ABSENT, getter, labels, matcher, root_of
 from shipworthy.formats.replies import REPLY_FIELDS
 from shipworthy.formats.sources import Source, read_source
@@ -75,6 +76,8 @@ class Cases:
         for severity in labels(where.get("severity")):
             if not isinstance(where["severity"], dict):
                 case_from({"id": "-", "severity": severity}, "")
+        for path, wanted in where.items():
+            self._require_one_spelling(path, "where", [] if path == "id" else labels(wanted))
         matches = matcher(where)
         if (ids := frozenset(case.id for case in self if matches(case))) or or_none:
             return ids
@@ -99,6 +102,7 @@ class Cases:
 
     def require_segments(self, by: str) -> None:
         values = self._values(by, "by")
+        self._require_one_spelling(by, "by")
         if root_of(by) in ("input", "turns") or any(
             len(value) > LONGEST_SEGMENT for value in values
         ):
@@ -115,6 +119,22 @@ class Cases:
         return {
             case.id: digest((_asked(case), used(case) if wanted else None))[:16] for case in self
         }
+
+    @cached_property
+    def _columns(self) -> set[str]:
+        return {name for case in self for name in case.metadata or ()}
+
+    def _require_one_spelling(self, path: str, option: str, wanted: Collection[str] = ()) -> None:
+        """A case with `Language` or `DE` would silently drop out of `language: de`."""
+        get, alike = getter(path), set(map(spelling, wanted))
+        twins = {name for name in self._columns - {path} if spelling(name) == spelling(path)}
+        if twins and path in self._columns:
+            message = f"`{min(twins)}` is another spelling of the column `{path}`. Use one"
+            raise FieldError(option, message)
+        values = set(labels([get(case) for case in self])) if wanted else set()
+        if any(spelling(value) in alike for value in values.difference(wanted)):
+            message = f"some cases have that `{path}` in another spelling. Use one, or list both"
+            raise FieldError(option, message)
 
     def _values(self, path: str, option: str) -> set[str]:
         get = getter(path)

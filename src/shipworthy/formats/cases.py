@@ -9,6 +9,7 @@ import msgspec
 from shipworthy.core.case import Case, ExpectedTool, Severity
 from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.errors import FieldError, did_you_mean, quoted
+from shipworthy.formats.json import TOO_DEEP
 from shipworthy.formats.mapping import Row, spelling
 
 
@@ -62,6 +63,8 @@ def _structured(value: Any, opening: str) -> Any:
         return msgspec.json.decode(value)
     except msgspec.DecodeError:
         return value
+    except RecursionError:
+        raise FieldError("", f"a cell {TOO_DEEP}") from None
 
 
 def _items(value: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+from codecs import BOM_UTF8
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -65,9 +66,11 @@ class Folder:
 
 
 def file_digest(path: Path) -> str:
-    """A hash of a file's content that is the same in a checkout with CRLF line ends."""
+    """A hash of a file's content that is the same with CRLF line ends or a byte-order mark."""
     total = hashlib.sha256()
     with path.open("rb") as file:
+        if file.read(len(BOM_UTF8)) != BOM_UTF8:
+            file.seek(0)
         while chunk := file.read(1 << 20):
             if chunk.endswith(b"\r"):
                 chunk += file.read(1)

@@ -75,6 +75,11 @@ def reply_from(row: Mapping[str, Any], tool_error: str | None) -> Reply:
     return tidy(reply, tool_error)
 
 
+def too_large() -> Unavailable:
+    advice = f"An output is over the limit of {MAX_REPLY:,} characters. Return less."
+    return Unavailable(reason="reply_too_large", advice=advice)
+
+
 def _read(field: str, reader: Callable[[Any], Any], value: Any) -> Any:
     try:
         return reader(value)
@@ -100,8 +105,7 @@ def _output(output: Any) -> Any:
     if isinstance(output, bytes):
         output = output.decode(errors="replace")
     if len(output if isinstance(output, str) else to_json(output := plain(output))) > MAX_REPLY:
-        advice = f"An output is over the limit of {MAX_REPLY:,} characters. Return less."
-        raise Unavailable(reason="reply_too_large", advice=advice)
+        raise too_large()
     return plain_text(output) if type(output) is str else plain(output)
 
 
@@ -184,7 +188,10 @@ def _document(item: Any) -> Any:
 def _scores(value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise ValueError("must map names to scores")
-    return {plain_text(str(name)): score for name, score in value.items()}
+    return {
+        plain_text(str(name)): score if isinstance(score, float) else plain(score)  # NaN stays
+        for name, score in value.items()
+    }
 
 
 def _label(value: Any) -> str | None:

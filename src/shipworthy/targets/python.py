@@ -15,6 +15,7 @@ from shipworthy.core.errors import ApplicationError, Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.folder import Folder
+from shipworthy.formats.replies import MAX_REPLY, too_large
 from shipworthy.targets import usercode
 from shipworthy.targets.base import Target
 from shipworthy.targets.session import Session
@@ -83,6 +84,7 @@ class _Answer:
         )
         self.reply = Reply()
         self.pieces: list[str] = []
+        self.size = 0
         self.first_text_ms: float | None = None
 
     async def collect(self) -> Reply:
@@ -118,6 +120,9 @@ class _Answer:
         if isinstance(piece, Reply):  # a stream may close with what else it observed
             self.reply = copy.copy(piece)
         elif text := to_text(piece):
+            self.size += len(text)
+            if self.size > MAX_REPLY:
+                raise too_large()
             self.pieces.append(text)
             if self.first_text_ms is None:
                 self.first_text_ms = self.elapsed_ms()
