@@ -62,4 +62,6 @@ COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.
 
 lock:  # needs uv on PATH
 	$(COMPILE) --all-extras --output-file requirements/dev.txt
+	# It has no build for the newest Python, and only `make test-embeddings` needs it.
+	sed -i "/^onnxruntime==/s/$$/ ; python_version < '3.15'/" requirements/dev.txt
 	$(COMPILE) --constraint requirements/dev.txt --output-file requirements/core.txt
