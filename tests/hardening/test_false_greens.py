@@ -150,3 +150,15 @@ def test_recorded_calls_keep_their_number_and_their_message(project):
     }
     project.contract(target={"recorded": "replies.jsonl"}, cases="cases.csv", checks=checks)
     assert [gate.failed_cases for gate in project.run().gates] == [["once"], ["parallel"]]
+
+
+def test_running_one_shard_again_cannot_erase_its_failure(project):
+    app = "import os\ndef answer(input):\n    return os.environ.get('SAY', input)"
+    suite(project, app, 8, attempts="sticky")
+
+    def shard(part, **env):
+        return project.cli("run", f"--shard={part}", "--format=json", env=env).json["run"]
+
+    first = shard("1/2")
+    assert project.cli("decide", first, shard("2/2", SAY="wrong")).code == 1
+    assert project.cli("decide", first, shard("2/2")).code == 1

@@ -145,7 +145,13 @@ def _merged(shards: list[Manifest]) -> Manifest:
     endings = [shard.ending for shard in shards if shard.ending]
     if len(shards) == 1 or not endings:
         return shards[0]
-    return replace(shards[0], shard=None, ending=joined(endings))
+    return replace(
+        shards[0],
+        shard=None,
+        shards=[shard.run for shard in shards],
+        started=max(shard.started for shard in shards),
+        ending=joined(endings),
+    )
 
 
 def joined(endings: Sequence[Ending]) -> Ending:
