@@ -58,6 +58,18 @@ def test_a_deselected_gate_still_stops_the_session(tested):
     assert "1 passed" in text
 
 
+@pytest.mark.parametrize("more", [[], ["-p", "xdist", "-n2"]])
+def test_deselecting_every_gate_does_not_turn_it_green(tested, more):
+    code, runs, text = tested(*more, "-k", "own", "--shipworthy", ANSWER="no")
+    assert (code, runs) == (1, 1), text
+    assert "1 passed" in text and "BLOCK" in text
+
+
+@pytest.mark.parametrize("option", ["--collect-only", "--setup-plan"])
+def test_a_dry_session_runs_nothing(tested, option):
+    assert tested(option, "--shipworthy", ANSWER="no")[:2] == (0, 0)
+
+
 def test_a_row_that_is_no_gate_stops_the_session(tested):
     code, _, text = tested("--shipworthy=shipworthy.yaml", **on_github(attempt=2))
     assert code == 1

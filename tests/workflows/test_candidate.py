@@ -53,6 +53,23 @@ def test_ignored_files_the_ledger_and_reports_never_count(tracked):
     assert candidate(tracked).fingerprint != before
 
 
+@pytest.mark.parametrize("name", ["ci.json", "downloads/decision.json"])
+def test_a_committed_decision_never_counts(tracked, name):
+    before, saved = candidate(tracked).fingerprint, tracked.write(name, "")
+    for _ in range(2):  # the second run writes over the committed file
+        ran = tracked.cli("run", "--format=json", "--output", f"json={name}").json
+        tracked.commit()
+        assert ran["manifest"]["candidate"]["fingerprint"] == before
+        assert (candidate(tracked).fingerprint, candidate(tracked).dirty) == (before, False)
+    for disguised in (
+        '{"format": 1, "system": "Lie."}',
+        saved.read_text().rstrip()[:-1] + ',"a":1}',
+    ):
+        tracked.write(name, disguised)
+        tracked.commit()
+        assert candidate(tracked).fingerprint != before
+
+
 def test_watch_narrows_it_and_must_match_something(tracked):
     before = candidate(suite(tracked, watch="prompts/")).fingerprint
     tracked.write("README.md", "Words.")

@@ -102,6 +102,26 @@ def test_the_contract_gains_a_role_and_keeps_its_text(repository, rest, end):
     assert write_ci(repository.path, "github") == []
 
 
+@pytest.mark.parametrize("host", ["github", "gitlab"])
+def test_its_stages_need_no_approval_and_the_pipeline_offers_shadow(repository, host):
+    repository.contract(CONTRACT + "roles: {maintainers: [ana]}\n")
+    repository.commit()
+    pipeline, *_ = write_ci(repository.path, host)
+    assert repository.run("pr", base="main").verdict == "pass"
+    assert "# To try the gate out first, add --shadow" in pipeline.read_text()
+
+
+def test_it_warns_of_a_sole_reviewer_and_of_no_watch(repository):
+    repository.contract(CONTRACT)
+    write_ci(repository.path, "github")
+    steps = " ".join(remaining_steps(repository.path, "github"))
+    assert "give kim an `ssh_key`" in steps and steps.count("Without `watch`") == 1
+    two = [{"name": name, "github": name} for name in ("kim", "lee")]
+    gated(repository, roles={"maintainers": two}, watch=["app.py"])
+    steps = " ".join(remaining_steps(repository.path, "github"))
+    assert "`ssh_key`" not in steps and "`watch`" not in steps
+
+
 def test_users_files_are_left_alone_and_named(repository):
     gated(repository, "apps/chat", roles={"maintainers": ["ana"]}, stages={"nightly": {}})
     repository.write("apps/chat/requirements.txt", "")

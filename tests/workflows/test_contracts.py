@@ -48,6 +48,47 @@ def test_deleting_a_case_file_or_a_contract_shows(monorepo):
     assert [each.status for each in list_contracts((), "main", None)] == ["affected", "removed"]
 
 
+def graded(project):
+    """A contract that watches one file, and depends on several others."""
+    checks = {
+        "right": {"type": "python", "function": "grade:ok"},
+        "built": {"type": "command", "run": ["true"], "file": "a.py", "workspace": "work"},
+    }
+    gates = {
+        "all": {"check": ["right", "built"]},
+        "legal": {"approval": "law", "when_changed": ["terms/"]},
+    }
+    gated(project, watch=["app.py"], checks=checks, gates=gates, roles={"law": ["sam"]})
+    project.write("app.py", "import wording\ndef answer(input): return 'yes'")
+    project.write("grade.py", "import rules\ndef ok(output): return True")
+    for name in ("rules.py", "wording.py", "terms/a", "terms/b", "work/a", "work/b", "README"):
+        project.write(name, "# text")
+    project.commit()
+    project.git("switch", "-c", "change")
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.parametrize("name", ["terms/a", "rules.py", "wording.py", "work/a", "README"])
+def test_what_a_run_would_hold_up_is_never_unaffected(project, monkeypatch, name, deleted):
+    graded(project)
+    monkeypatch.chdir(project.root)
+    project.git("rm", name) if deleted else project.write(name, "# edited")
+    project.commit()
+    assert affected() == ["shipworthy.yaml"] * (name != "README")
+
+
+def test_committed_runs_affect_a_contract_and_anothers_ledger_does_not(monorepo):
+    gated(monorepo, "unwatched")
+    monorepo.commit()
+    monorepo.git("branch", "start")
+    monorepo.write("search/.shipworthy/ledger/event.json", "{}")
+    monorepo.write("chat/.shipworthy/cache/verdicts", "planted")
+    monorepo.git("add", "-f", "search")
+    assert affected("start") == ["search"]
+    monorepo.git("add", "-f", "chat")
+    assert "chat" in affected("start")
+
+
 def test_in_doubt_a_contract_is_affected(monorepo, monkeypatch):
     gated(monorepo, "unwatched")
     monorepo.write("broken/shipworthy.yaml", "target: [")

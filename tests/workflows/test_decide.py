@@ -1,6 +1,8 @@
 import pytest
 
 import shipworthy
+from shipworthy.contract.load import load_contract
+from shipworthy.workflows.signer import Signer
 from tests.support.suite import suite
 
 FLAKY = "import os\ndef answer(input):\n    return 'no' if os.environ.get('UNLUCKY') else input"
@@ -66,3 +68,21 @@ def test_the_base_misses_cases_that_git_never_held(project):
     export(8)
     result = project.cli("run", "--base", "main")
     assert result.code == 3 and "baseline are gone: 8, 9" in " ".join(result.out.split())
+
+
+def test_by_default_it_decides_the_latest_full_run_and_else_one_of_chosen_cases(project):
+    case = next(iter(load_contract(suite(project).path).cases)).id
+    chosen = project.run(cases=[case])
+    assert shipworthy.decide(project.path).run == chosen.run
+    full = project.run()
+    project.run(cases=[case])
+    answered = Signer(project.path, "ana", "Why").decision(None, None)
+    assert shipworthy.decide(project.path).run == answered.run == full.run
+
+
+def test_shards_that_were_merged_are_the_latest_run_and_a_lone_one_is_no_pass(project):
+    suite(project)
+    merged = project.cli("decide", shard(project, "1/2", {}), shard(project, "2/2", {}))
+    assert (merged.code, project.cli("decide").code) == (0, 0)
+    shard(project, "1/2", {})
+    assert project.cli("decide").code == 4

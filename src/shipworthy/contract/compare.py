@@ -132,6 +132,29 @@ def _stages(base: Contract, head: Contract) -> Iterator[Change]:
             yield Change(f"Stage `{name}` is removed.")
         elif keys := list(_laxer(base.stage(name), stage := head.stage(name))):
             yield Change(f"Stage `{name}`: {_keys(keys)} changed.", stage)
+    for name in head.spec.stages:
+        if name not in base.spec.stages:
+            yield from _new_stage(base, head, name)
+
+
+def _new_stage(base: Contract, head: Contract, name: str) -> Iterator[Change]:
+    """A job that asks for a stage which the contract lacks runs every gate on every case."""
+    stage = head.stage(name)
+    laxer = _laxer(base.stage(None), stage)
+    # No merge or release rests on the scheduled run, which tries one candidate night after night.
+    if keys := [key for key in laxer if (name, key) != ("nightly", "attempts")]:
+        yield Change(f"Stage `{name}` is new, and sets {_keys(keys)}.", stage)
+    on_cases = {key for key, each in base.spec.stages.items() if each.traffic is None}
+    skipping = {
+        key for key, g in head.spec.gates.items() if g.stages and name not in listed(g.stages)
+    }
+    left_out = [
+        key
+        for key, gate in base.spec.gates.items()
+        if key in skipping and (not gate.stages or on_cases.intersection(listed(gate.stages)))
+    ]
+    if left_out and stage.traffic is None:
+        yield Change(f"Stage `{name}` is new, and leaves out {_keys(left_out)}.", left_out)
 
 
 def _laxer(before: Stage, after: Stage) -> Iterator[str]:

@@ -29,8 +29,19 @@ def grading_files(
     entries = target.named | (base.product.named - hooks.named)
     product = set(map(today, _with_imports(entries, [base.root], Path.is_file)))
     named = set(map(today, (base.yardstick.named - _case_files(base)) | hooks.named))
-    search = [root, *(Path(entry).resolve() for entry in sys.path)]
-    return _with_imports(named - product, search, lambda f: f in tracked and f not in product)
+    return _with_imports(
+        named - product, _import_path(root), lambda f: f in tracked and f not in product
+    )
+
+
+def files_read(contract: Contract, tracked: Collection[Path]) -> set[Path]:
+    """The files that a contract names, and the tracked ones that its code imports."""
+    named = contract.product.named | contract.yardstick.named
+    return _with_imports(named, _import_path(contract.root), tracked.__contains__)
+
+
+def _import_path(root: Path) -> list[Path]:
+    return [root, *(Path(entry).resolve() for entry in sys.path)]
 
 
 def _case_files(contract: Contract) -> set[Path]:

@@ -33,6 +33,8 @@ class Summary(Struct, kw_only=True):
     seconds: float
     usd: float | None
     """None if some call's price is unknown."""
+    recorded: bool = False
+    """Whether it graded files given to `--recorded`."""
 
     @property
     def ships(self) -> bool:

@@ -74,7 +74,7 @@ class Footing:
             return Word(False, why)
         # Or a change that was approved once, and undone since, could be made again unseen.
         if not self.people.is_new(event) and event.fingerprint != self._fingerprint:
-            return Word(False, "it was merged earlier, for another candidate")
+            return Word(False, "it was merged earlier, for another candidate. Approve again")
         if _is_protected(base):
             return self.people.word(event, [MAINTAINERS])
         if any(credentials(event.by, (), self.people.roles)):

@@ -39,6 +39,7 @@ def summary_of(decision: Decision) -> Summary:
         unscored=sum(row.unscored for row in rows),
         seconds=ending.seconds if ending else 0,
         usd=None if spend.unpriced else spend.usd,
+        recorded=bool(manifest.recorded),
     )
 
 

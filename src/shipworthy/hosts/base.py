@@ -7,9 +7,15 @@ from pathlib import Path
 
 from shipworthy.core.errors import InputError
 from shipworthy.hosts.git import Repository
+from shipworthy.store.home import NAME
 
 _LINK, _SUBMODULE = "120000", "160000"
 _FETCH = "Fetch the history: `git fetch --unshallow`, `fetch-depth: 0` or `GIT_DEPTH: 0`."
+
+
+def is_record(name: str) -> bool:
+    """Whether a path is in some contract's ledger."""
+    return f"/{NAME}/ledger/" in f"/{name}"
 
 
 class BaseCommit:
@@ -40,9 +46,14 @@ class BaseCommit:
         return {self.top / name for name in self.repository.entries("ls-files", "-z")}
 
     def is_untouched(self, patterns: Sequence[Path]) -> bool:
-        paths = [Path(os.path.relpath(pattern, self.top)).as_posix() for pattern in patterns]
-        untracked = ("ls-files", "-z", "--others", "--exclude-standard", "--", *paths)
-        return not self._differences(*paths) and not self.repository.entries(*untracked)
+        return not self._differences(*self._paths(patterns)) and not self._untracked(patterns)
+
+    def differs_only_in_records(self, watched: Sequence[Path]) -> bool:
+        """Of the files that git does not track yet, the watched ones count."""
+        if not all(map(is_record, self.changed)):
+            return False
+        unseen = {NAME, "__pycache__"}
+        return all(unseen.intersection(name.split("/")) for name in self._untracked(watched))
 
     def text(self, name: str, commit: str | None = None) -> str | None:
         done = self.repository.run("cat-file", "blob", f"{commit or self.id}:{name}")
@@ -65,6 +76,13 @@ class BaseCommit:
         repository.output(
             f"--work-tree={into}", "checkout-index", "-f", "-z", "--stdin", stdin=files
         )
+
+    def _paths(self, patterns: Sequence[Path]) -> list[str]:
+        return [Path(os.path.relpath(pattern, self.top)).as_posix() for pattern in patterns]
+
+    def _untracked(self, patterns: Sequence[Path]) -> list[str]:
+        asked = ("ls-files", "-z", "--others", "--exclude-standard", "--", *self._paths(patterns))
+        return self.repository.entries(*asked) if patterns else []
 
     def _differences(self, *paths: str) -> list[str]:
         options = ("--name-only", "-z", "--no-renames", "--ignore-submodules=none")

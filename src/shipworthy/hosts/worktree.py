@@ -7,8 +7,11 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from shipworthy.core.encoding import digest
 from shipworthy.core.errors import FieldError
+from shipworthy.core.finding import Decision
 from shipworthy.formats.folder import file_digest
 from shipworthy.hosts.git import Repository
 from shipworthy.store.home import NAME
@@ -20,6 +23,7 @@ _REPORT = re.compile(
     rb'^$|^Shipworthy: |^age-encryption|^{\s*"format": ?\d+,\s*"|shipworthy-report'
 )
 """How each of our outputs begins. One that a shell is about to fill is still empty."""
+_TELLING_NAME = re.compile("decision|shipworthy", re.IGNORECASE)
 
 
 class Snapshot(NamedTuple):
@@ -32,8 +36,9 @@ class Snapshot(NamedTuple):
 def snapshot(root: Path, watch: Sequence[str]) -> Snapshot:
     """The files under `watch`, which starts at `root`; without `watch`, all that git tracks.
 
-    Ignored files, empty files, `.shipworthy/` and saved reports never count. A `watch` entry that
-    matches nothing is a `FieldError`, since it would leave part of the candidate unwatched.
+    Ignored files, empty files, `.shipworthy/`, untracked reports and saved decisions never count.
+    A `watch` entry that matches nothing is a `FieldError`, since it would leave part of the
+    candidate unwatched.
     """
     for pattern in watch:
         if not (root / pattern).exists() and not glob(pattern, root_dir=root, recursive=True):
@@ -71,12 +76,47 @@ def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapsho
     others = ["--others", "--exclude-standard"] if watch else []
     unsure.update(repository.entries("ls-files", "-z", "--modified", *others, *paths))
     unsure = {path for path in unsure if path in files or not _is_report(repository.top / path)}
+    for path in _saved_decisions(repository, root, files, unsure):
+        del files[path]
+        unsure.discard(path)
     staged = {path: blob for path, blob in files.items() if blob not in _EMPTY_BLOBS}
     files.update(_hashed(repository, unsure))
     files = {path: blob for path, blob in files.items() if blob not in _EMPTY_BLOBS}
     commit = repository.head()
     in_index = repository.run("diff-index", "--quiet", "--cached", "HEAD", *paths).returncode
     return Snapshot(files, commit, bool(in_index) or files != staged)
+
+
+def _saved_decisions(
+    repository: Repository, root: Path, tracked: dict[str, str], unsure: set[str]
+) -> list[str]:
+    """The tracked files that hold a whole decision, so that committing one voids no sign-off.
+
+    To keep a large tree quick, only JSON files in a likely place or with a likely path are opened.
+    """
+    found, likely = [], ("", root.relative_to(repository.top).as_posix())
+    for path, blob in tracked.items():
+        if not path.endswith(".json"):
+            continue
+        if path.rpartition("/")[0] not in likely and not _TELLING_NAME.search(path):
+            continue
+        if _is_report(file := repository.top / path) and (
+            _is_decision(file.read_bytes())
+            # A run that is about to write it again has put a placeholder there.
+            or (path in unsure and _is_decision(repository.run("cat-file", "blob", blob).stdout))
+        ):
+            found.append(path)
+    return found
+
+
+def _is_decision(data: bytes) -> bool:
+    try:
+        msgspec.json.decode(data, type=Decision)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return False
+    return set(msgspec.json.decode(data, type=dict[str, msgspec.Raw])).issubset(
+        Decision.__struct_fields__
+    )
 
 
 def _hashed(repository: Repository, paths: set[str]) -> dict[str, str]:

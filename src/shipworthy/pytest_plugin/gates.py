@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,17 @@ class Gates:
             return ContractFile.from_parent(parent, path=file_path, gates=self)
         return None
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        """A session may not pass on a contract that never ran because its gates were deselected."""
+        done = yield
+        options = session.config.option
+        dry = options.collectonly or getattr(options, "setuponly", False)
+        if session.testscollected and not (dry or session.testsfailed or self.is_worker):
+            for contract in sorted(self.contracts):
+                self.result(Path(contract))
+        return done
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         # A deselected gate, or a row that is no gate of the contract, stops the release too.
         stopped = any(not (r.decision and r.decision.ships) for r in self._results())
@@ -63,7 +74,11 @@ class Gates:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        for decision in filter(None, (result.decision for result in self._results())):
+        for result in self._results():
+            if (decision := result.decision) is None:
+                if not terminalreporter.stats.get("failed"):  # or its gates have said so
+                    terminalreporter.line(result.error, red=True)
+                continue
             terminalreporter.section(inert(f"Shipworthy: {wording.scope(decision)}"))
             troubled = [row for row in detail.worst_first(decision.gates) if row.outcome != "pass"]
             for row in troubled[:ROWS_SHOWN]:

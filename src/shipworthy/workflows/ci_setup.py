@@ -18,6 +18,7 @@ from shipworthy.formats.text import read_text
 from shipworthy.formats.yaml import parse_yaml
 from shipworthy.hosts.git import Repository
 from shipworthy.workflows.contracts import is_contract
+from shipworthy.workflows.signer import UNWATCHED
 
 Host = Literal["github", "gitlab"]
 
@@ -71,12 +72,20 @@ def remaining_steps(contract_path: Path, host: Host) -> list[str]:
         steps.append("Add a `maintainers` role to the contract.")
     elif not any(isinstance(m, dict) and m.keys() & {"github", "ssh_key"} for m in setup.members()):
         steps.append("Give each maintainer a `github` login or an `ssh_key`, so it can be checked.")
+    elif name := setup.sole_reviewer():
+        steps.append(
+            f"Before you merge this, give {name} an `ssh_key` in `roles`, or add a second "
+            f"maintainer there and in {owners}. Nobody can review their own pull request, so "
+            f"{name} alone could approve no change of their own to the contract, that one included."
+        )
+    if not setup.data.get("watch"):
+        steps.append(UNWATCHED)
     if names := [name for group in setup.environment() for name in group]:
         steps.append(f"Pass these to the job as CI secrets: {', '.join(names)}.")
     return [
         *steps,
         "List Shipworthy in your requirements, or set the CI variable SHIPWORTHY_REQUIREMENT.",
-        "Make the `shipworthy` job required, and require a review from code owners.",
+        "Make the `shipworthy` job required. With two or more code owners, require their review.",
     ]
 
 
@@ -132,6 +141,13 @@ class _Setup:
 
     def members(self) -> list[Any]:
         return list((self.data.get("roles") or {}).get("maintainers") or [])
+
+    def sole_reviewer(self) -> str | None:
+        """The only maintainer, if nothing but a review can verify them."""
+        match self.members():
+            case [{"name": name, "github": _} as member] if not member.get("ssh_key"):
+                return str(name)
+        return None
 
     def maintainer(self) -> str | dict[str, str]:
         """Whoever sets the gate up."""

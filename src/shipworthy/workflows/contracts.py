@@ -9,14 +9,16 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from shipworthy.contract.compare_code import files_read
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import contract_file, load_contract, read_document
 from shipworthy.core.errors import InputError
 from shipworthy.core.options import listed
 from shipworthy.hosts import ci
-from shipworthy.hosts.base import BaseCommit
+from shipworthy.hosts.base import BaseCommit, is_record
 from shipworthy.hosts.git import Repository
 from shipworthy.store.home import Home
+from shipworthy.workflows.standing import records_of
 
 
 class Listed(Struct):
@@ -43,13 +45,14 @@ def list_contracts(given: Sequence[Path], base: str | None, stage: str | None) -
     always = "a scheduled run looks for drift" if scheduled else "there is no base to compare with"
     listing = []
     for path in paths:
-        why = change.reaches(path) if change else always
+        own_stage = stage if stage in _stages(path) else None
+        why = change.reaches(path, own_stage) if change else always
         listing.append(
             Listed(
                 _shown(path),
                 "affected" if why else "unaffected",
                 why or "nothing that it watches or names has changed",
-                stage if stage in _stages(path) else None,
+                own_stage,
             )
         )
     if change and not given:
@@ -76,18 +79,36 @@ class _Change:
 
     def __init__(self, base: str) -> None:
         commit = BaseCommit(Path.cwd(), base)
-        self.repository, self.start = commit.repository, commit.id
+        self.repository, self.start, self.base = commit.repository, commit.id, base
         self.deleted = self._differing("--diff-filter=D")
+        self.tracked = commit.tracked_now() | {commit.top / name for name in self.deleted}
 
-    def reaches(self, path: Path) -> str | None:
+    def reaches(self, path: Path, stage: str | None) -> str | None:
         """Why the contract is affected, if it is."""
         try:
-            contract = load_contract(path)
+            contract = load_contract(path, stage=stage)
         except InputError:
             return "it does not load here; `shipworthy lint` says why"
+        return self._edits(contract) or self._holds_up(contract, stage)
+
+    def _holds_up(self, contract: Contract, stage: str | None) -> str | None:
+        """What a run's own comparison with the base would object to, whatever the replies."""
+        try:
+            ledger, base = records_of(contract, stage, self.base)
+        except InputError:
+            return "it cannot be compared with the base; its run says why"
+        assert base
+        touched = [
+            f"the files of approval gate `{name}` changed"
+            for name, gate in contract.policy(stage).gates.items()
+            if gate.when_changed and name not in base.untouched
+        ]
+        return next(iter([*base.changes, *ledger.problems, *touched]), None)
+
+    def _edits(self, contract: Contract) -> str | None:
+        path, ledger = contract.path, self._within(Home(contract.root).ledger)
         watch = [self._within(contract.root / pattern) for pattern in listed(contract.spec.watch)]
-        named = {path, *contract.product.named, *contract.yardstick.named}
-        own = [self._within(file) for file in (*sorted(named), Home(contract.root).ledger)]
+        own = [ledger, *map(self._within, sorted({path, *files_read(contract, self.tracked)}))]
         if any(name.startswith("../") for name in watch) or self._within(path).startswith("../"):
             return "it reaches outside this repository"
         paths = [*watch, *(f":(literal){name}" for name in own if not name.startswith("../"))]
@@ -95,7 +116,11 @@ class _Change:
         changed += self.repository.entries(
             "ls-files", "-z", "--others", "--exclude-standard", "--", *paths
         )
-        changed = list(dict.fromkeys([*changed, *self._no_longer_matched(contract)]))
+        changed = [
+            name
+            for name in dict.fromkeys([*changed, *self._no_longer_matched(contract)])
+            if name.startswith(f"{ledger}/") or not is_record(name)  # not another contract's
+        ]
         if not changed:
             return None
         return f"{changed[0]}{f' and {len(changed) - 1:,} more' * (len(changed) > 1)} changed"

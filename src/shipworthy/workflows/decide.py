@@ -16,6 +16,7 @@ from shipworthy.decision import verdict
 from shipworthy.decision.attempts import attempt_of
 from shipworthy.store.home import Home
 from shipworthy.store.runs import RunFolder, find_run, read_evidence, stored_runs
+from shipworthy.workflows.currency import has_live_target, staleness
 from shipworthy.workflows.memory import keep, recall
 from shipworthy.workflows.standing import Records, records_of, standing_of
 
@@ -27,7 +28,7 @@ def decide(
 ) -> Decision:
     """Decide stored evidence again, under the contract and ledger as they are now."""
     home = Home(contract_file(path).resolve().parent)
-    folders = [find_run(home, name) for name in runs] or [find_run(home, None)]
+    folders = [find_run(home, name) for name in runs] or [_latest(home)]
     evidence = read_evidence(folders)
     manifest = evidence.manifest
     if manifest.task != "run":
@@ -37,10 +38,29 @@ def decide(
     )
     run = next(folder for folder in folders if folder.id == manifest.run or len(folders) == 1)
     records = records_of(contract, manifest.stage, base)
+    stale = staleness(contract, evidence, records.settled)
+    # The comparison would vouch for a candidate, or for cases, other than those that ran.
     if records.base and manifest.case_set != contract.case_set:
-        # The comparison would vouch for cases other than those that ran.
         raise InputError(f"The cases have changed since run {manifest.run}. Run again.")
-    return conclude(contract, run, evidence, records, shadow=shadow)
+    if records.base and stale and stale.certain:
+        raise InputError(f"{stale.text} Run again, or decide in the checkout that ran.")
+    notes = [stale.text] if stale else []
+    return conclude(contract, run, evidence, records, shadow=shadow, notes=notes)
+
+
+def full_runs(home: Home) -> Iterator[RunFolder]:
+    """The runs without `--case`, newest first. Shards that were decided together are one."""
+    kept = [RunFolder(path.parent) for path in home.path.glob("kept/*/manifest.json")]
+    merged = {shard: run for run in kept for shard in run.manifest().shards}
+    runs = {run.id: run for run in (*kept, *stored_runs(home))} | merged
+    for name in sorted(runs, reverse=True):
+        if (manifest := runs[name].manifest()).task == "run" and not manifest.only:
+            yield runs[name]
+
+
+def _latest(home: Home) -> RunFolder:
+    """The run that `override` and `approve` answer; failing that, one of chosen cases."""
+    return next(full_runs(home), None) or find_run(home, None)
 
 
 def _undecided(contract: Contract, manifest: Manifest, memory: Memory) -> Iterator[Evidence]:
@@ -54,9 +74,16 @@ def _undecided(contract: Contract, manifest: Manifest, memory: Memory) -> Iterat
 
 
 def conclude(
-    contract: Contract, run: RunFolder, evidence: Evidence, records: Records, *, shadow: bool
+    contract: Contract,
+    run: RunFolder,
+    evidence: Evidence,
+    records: Records,
+    *,
+    shadow: bool,
+    notes: Sequence[str] = (),
 ) -> Decision:
     decision = decision_on(contract, evidence, records)
+    decision.notes += notes
     decision.shadow = shadow
     keep(contract, run, evidence, decision)
     return decision
@@ -73,6 +100,8 @@ def decision_on(contract: Contract, evidence: Evidence, records: Records) -> Dec
     decision = verdict.decide(policy, evidence, records.ledger, memory, now, standing)
     decision.report_url = contract.report_url(manifest.run)
     decision.notes += contract.notes
+    if manifest.recorded and has_live_target(contract, manifest.stage):
+        decision.notes.insert(0, "The application was not called: --recorded stood in for it.")
     if manifest.case_set != contract.case_set:
         decision.notes.append("The cases have changed since this run, which says nothing of them.")
     return decision

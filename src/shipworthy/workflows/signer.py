@@ -9,20 +9,27 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from shipworthy.contract.load import contract_file, load_contract
+from shipworthy.contract.load import contract_file, load_contract, read_document
 from shipworthy.core.errors import InputError, Problem
 from shipworthy.core.event import Event
 from shipworthy.core.finding import Decision
 from shipworthy.core.policy import Policy
 from shipworthy.decision.people import Roles, credentials
 from shipworthy.formats.text import read_text
+from shipworthy.hosts.git import Repository
 from shipworthy.report.public.signoff import Receipt
 from shipworthy.store.home import Home, decode_record
 from shipworthy.store.ledger import event_path, identified, record
-from shipworthy.store.runs import RunFolder, find_run, stored_runs
+from shipworthy.store.runs import find_run
+from shipworthy.workflows.decide import full_runs
 from shipworthy.workflows.standing import records_of
 
 E = TypeVar("E", bound=Event)
+
+UNWATCHED = (
+    "Without `watch`, every tracked file is part of the candidate, so an unrelated merge or a "
+    "committed report voids a sign-off. List your application's files under `watch`."
+)
 
 
 class Signer:
@@ -49,6 +56,13 @@ class Signer:
             reviewer=logins[0] if logins and not keys else None,
         )
 
+    def cautions(self) -> list[str]:
+        """What would void a sign-off unexpectedly."""
+        path = contract_file(self.path).resolve()
+        if read_document(path).data.get("watch") or not Repository.holding(path.parent):
+            return []
+        return [UNWATCHED]
+
     def _signed(self, event: E, key: Path, public_keys: list[str]) -> E:
         from shipworthy.hosts.signatures import is_signed, sign
 
@@ -67,10 +81,8 @@ class Signer:
             if not file.is_file():
                 raise InputError(Problem("there is no such file", str(file)))
             return decode_record(read_text(file, str(file)).encode(), Decision, str(file))
-        merged = [RunFolder(path.parent) for path in self.home.path.glob("kept/*/manifest.json")]
-        runs = [find_run(self.home, run)] if run else [*merged, *stored_runs(self.home)]
-        for folder in sorted(runs, key=lambda folder: folder.id, reverse=True):
-            if (found := folder.decision()) and (run or not found.manifest.only):
+        for folder in [find_run(self.home, run)] if run else full_runs(self.home):
+            if found := folder.decision():
                 return found
         raise InputError("There is no decision yet. Run first, or give CI's with --decision FILE.")
 

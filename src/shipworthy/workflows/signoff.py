@@ -82,7 +82,7 @@ def override(
                 follow_up=(follow_up or "").strip() or signer.by,
             )
         )
-    return replace(signer.record(events, entitled, policy.roles), notes=notes)
+    return replace(signer.record(events, entitled, policy.roles), notes=notes + signer.cautions())
 
 
 def approve(signer: Signer, decision: Decision, gates: Sequence[str] = ()) -> Receipt:
@@ -115,7 +115,12 @@ def approve(signer: Signer, decision: Decision, gates: Sequence[str] = ()) -> Re
     event = Approval(
         at=signer.now, by=signer.by, reason=signer.reason, fingerprint=fingerprint, rows=rows
     )
-    return replace(signer.record([event], entitled, policy.roles), notes=notes)
+    receipt = signer.record([event], entitled, policy.roles)
+    # These hold for a diff or for files, on any candidate; but a bare name's diff is merged first.
+    lasting = {name for name, gate in policy.gates.items() if gate.when_changed}
+    lasting |= {CHANGE} if receipt.verified or receipt.reviewer else set()
+    cautions = [] if lasting.issuperset(row.gate for row in rows) else signer.cautions()
+    return replace(receipt, notes=notes + cautions)
 
 
 def revoke(signer: Signer, prefix: str) -> Receipt:
