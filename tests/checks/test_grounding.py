@@ -1,6 +1,5 @@
 import pytest
 
-from shipworthy.checks.grounding import MOST_CLAIMS, claims_in
 from shipworthy.core.case import Case
 from shipworthy.core.errors import FieldError
 from shipworthy.core.reply import Reply
@@ -68,26 +67,6 @@ def test_field_and_the_cases_documents_are_used():
     [request] = judges["default"].target.requests
     assert (found.value, request.context["claims"]) == (1, ["It is red."])
     assert '[d7] Red. {"year":2020}' in request.input
-
-
-@pytest.mark.parametrize(
-    "claims",
-    [
-        ["Dr. Lee paid $3.50, e.g. at acme.com.", "it was J. Doe's idea!", "Why?"],
-        ["It is red. [1][2]", "It is big [3].", 'He said "no."', "Fine"],
-        ["1. It costs 5.", "It ships."],
-        ["它是红色的。", "它很大。"],
-    ],
-)
-def test_sentences(claims):
-    assert claims_in(" ".join(claims)) == claims_in("\n---\n".join(claims)) == claims
-    assert claims_in(claims) == claims
-
-
-def test_a_long_answer_is_grouped_and_loses_nothing():
-    text = " ".join(f"Fact {number} holds." for number in range(1001))
-    claims = claims_in(text)
-    assert len(claims) <= MOST_CLAIMS and " ".join(claims) == text
 
 
 @pytest.mark.parametrize(

@@ -43,11 +43,16 @@ def test_each_check_shows_its_material_and_follows_the_verdict(options, reason, 
         assert f"THE-{word}" in request.input
 
 
-def test_no_calls_are_told_from_unobserved_calls():
+@pytest.mark.parametrize(
+    "options",
+    [{"type": "task_completion"}, {"type": "behavior"}, {"type": "rubric", "criterion": "Kind."}],
+)
+def test_no_calls_are_told_from_unobserved_calls(options):
     judge = Scripted(answer=PASS)
     for calls in ([], None):
-        mark({"type": "task_completion"}, Reply("Done.", tool_calls=calls), judges=panel(judge))
+        mark(options, Reply("Done.", tool_calls=calls), CASE, judges=panel(judge))
     assert ["<tool_calls-" in request.input for request in judge.requests] == [True, False]
+    assert ["not observed" in request.input for request in judge.requests] == [False, True]
 
 
 def test_behavior_reads_both_columns_and_needs_one():

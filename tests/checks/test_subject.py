@@ -26,3 +26,13 @@ def test_a_narrowed_subject_is_not_parsed_again_and_shares_explanations():
     part.explanations.append("why")
     assert (part.json, part.text, whole.explanations) == ("1", "1", ["why"])
     assert whole.narrowed(None).output is None
+
+
+def test_the_cases_sources_are_read_as_a_replys_are():
+    def subject(documents):
+        return Subject(Case("a", context={"retrieved_docs": documents}), Reply(), None)
+
+    spelt = subject([{"doc_id": 7, "content": "Red."}, {"metadata": {"source": "faq"}}])
+    assert (spelt.retrieved_ids, spelt.retrieved[0]["text"]) == ([7, "faq"], "Red.")
+    assert subject("Red.").retrieved == ["Red."]
+    assert subject([["Title", "Red."]]).retrieved == [["Title", "Red."]]

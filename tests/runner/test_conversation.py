@@ -1,5 +1,6 @@
 import pytest
 
+from shipworthy.transcripts.records import read_transcripts
 from tests.support.suite import suite
 
 CASE = {"input": "hello", "turns": ["refund", "refund"], "expected": "hello|ok|refund|ok"}
@@ -43,3 +44,43 @@ def test_calls_count_once_whether_or_not_the_application_repeats_its_history(pro
     """
     checks = {"turns": {"type": "rule", "expr": "[c.turn for c in tool_calls] == [0, 1, 2]"}}
     assert suite(project, app, [CASE], checks=checks).run().verdict == "pass"
+
+
+def broken_off(project, ending, banned="wipe"):
+    app = f"""
+        import os
+        from shipworthy import Reply, ToolCall, Unavailable
+        def answer(input):
+            if os.environ.get("RECOVERED") or input == "other":
+                return Reply("ok", tool_calls=[ToolCall("log")])
+            if input == "hello":
+                return Reply("ok", tool_calls=[ToolCall("wipe")])
+            {ending}
+    """
+    checks = {
+        "ban": {"type": "forbidden_tools", "tools": banned},
+        "logged": {"type": "required_tools", "tools": "log"},
+    }
+    cases = [{"id": "a", **CASE}, {"id": "b", "input": "other"}]
+    return suite(project, app, cases, checks=checks)
+
+
+@pytest.mark.parametrize("ending", ["raise Unavailable", "raise KeyError", "return Reply(error=1)"])
+def test_earlier_turns_stay_in_the_transcript(project, ending):
+    broken_off(project, ending).run()
+    (private,) = project.root.glob(".shipworthy/runs/*/private")
+    (transcript,) = read_transcripts(private, "a")
+    assert [call.name for call in transcript.reply.tool_calls] == ["wipe"]
+
+
+def test_an_outage_erases_no_failure_and_invents_none(project, monkeypatch):
+    first = broken_off(project, "raise Unavailable").run()
+    assert (first.gate("ban").status, first.gate("logged").status) == ("fail", "unscored")
+    monkeypatch.setenv("RECOVERED", "1")
+    assert project.run(resume=True).gate("ban").failed_cases == ["a"]
+
+
+def test_a_conversation_that_broke_off_blameless_is_asked_again(project, monkeypatch):
+    assert broken_off(project, "raise Unavailable", "pay").run().gate("ban").status == "unscored"
+    monkeypatch.setenv("RECOVERED", "1")
+    assert project.run(resume=True).verdict == "pass"

@@ -70,9 +70,39 @@ def test_teardown_runs_on_ctrl_c(project, stop):
     assert run.returncode == 130 and "clear hang" in log(project)
 
 
-@pytest.mark.parametrize(("hook", "reason"), [("seed", "setup_failed"), ("look", "no_state")])
+@pytest.mark.parametrize(("hook", "reason"), [("seed", "setup_failed"), ("look", "observe_failed")])
 def test_a_broken_hook_is_missing_evidence(project, hook, reason):
     decision = hooked(project, ["once"], APP + f"\n    def {hook}():\n        raise KeyError").run()
     assert (decision.exit_code, decision.gate("once").unscored_reasons) == (4, {reason: 1})
     assert any("hook raised KeyError" in note for note in decision.notes)
     assert "clear once" in log(project)
+
+
+def test_resuming_after_a_failed_observe_keeps_the_cause_and_asks_nothing(project):
+    hooked(project, ["once"], APP + "\n    def look():\n        raise KeyError").run()
+    decision = project.run(resume=True)
+    assert decision.gate("once").unscored_reasons == {"observe_failed": 1}
+    assert any("Run afresh" in note for note in decision.notes)
+    assert "KeyError" in project.cli("show", "once").out and log(project).count("call") == 1
+
+
+def test_a_state_that_holds_itself_is_the_hooks_failure(project):
+    look = (
+        "\n    def look():\n        state = []\n        state.append(state)\n        return state"
+    )
+    gate = hooked(project, ["once"], APP + look).run().gate("once")
+    assert gate.unscored_reasons == {"observe_failed": 1}
+
+
+def test_a_judge_does_not_take_the_applications_word_when_observe_failed(project):
+    app = """
+        def answer(input): return "Done."
+        def look(): raise KeyError
+        def judge(prompt): return {"verdict": "pass"}
+    """
+    judges = {"default": {"python": "app:judge", "calibration": {"required": False}}}
+    checks = {"done": {"type": "task_completion"}, "apt": {"type": "relevance"}}
+    suite(project, app, 1, hooks={"observe": "app:look"}, judges=judges, checks=checks)
+    decision = project.run()
+    assert decision.gate("done").unscored_reasons == {"observe_failed": 1}
+    assert decision.gate("apt").status == "pass"

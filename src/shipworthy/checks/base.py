@@ -59,6 +59,8 @@ class Check(Options, kw_only=True):
     revision: ClassVar[int] = 1
     """Raise it when the same reply would score differently: baselines then stop comparing."""
     layer: ClassVar[Layer] = "rule"
+    irrevocable: ClassVar[bool] = False
+    """No later turn can undo its failure, so that counts even if the conversation breaks off."""
 
     where: Annotated[Where | None, doc("The cases it applies to. Default: all.")] = None
     negate: Annotated[bool, doc("Turn the result around.")] = False

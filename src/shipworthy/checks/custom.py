@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Callable
 from copy import deepcopy
-from functools import cached_property
 from inspect import Parameter
 from typing import Annotated, Any, NamedTuple
 
@@ -15,6 +14,7 @@ from shipworthy.core.errors import FieldError, Unavailable, did_you_mean
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.targets import usercode
+from shipworthy.targets.session import Session
 
 Reader = Callable[[Subject], Any]
 _CASE_FIELD = re.compile(r"""\bcase(?:\.metadata)?(?:\.get\(["']|\[["']|\.)(\w+)""")
@@ -45,6 +45,7 @@ class Python(Check, kw_only=True):
 
     def prepare(self, setting: Setting) -> None:
         self._root = setting.folder.root
+        self._bound: _Bound | None = None
         if (source := setting.folder.code(self.function, "function")) is None:
             module = self.function.partition(":")[0]
             raise FieldError("function", f"there is no module `{module}` beside the contract")
@@ -55,9 +56,7 @@ class Python(Check, kw_only=True):
         return set(_CASE_FIELD.findall(self._source)) - {"get", "metadata"}
 
     async def score(self, subject: Subject) -> Answer:
-        if isinstance(bound := self._bound, Unavailable):
-            subject.session.advice.setdefault(bound.advice, 1)
-            raise Unavailable(str(bound), reason=bound.reason)
+        bound = self._bound or self._bind(subject.session)
         arguments, keywords = [], {}
         for parameter, read in bound.readers:
             value = read(subject)
@@ -82,14 +81,15 @@ class Python(Check, kw_only=True):
     def scale(self) -> Scale:
         return "graded" if self.graded else "undeclared"
 
-    @cached_property
-    def _bound(self) -> _Bound | Unavailable:
-        """Imported at the first score, so that `lint` and `decide` run none of the user's code."""
+    def _bind(self, session: Session) -> _Bound:
+        """At the first score, so that `lint` and `decide` run none of the user's code."""
         try:
-            function = usercode.load(self.function, self._root)
-            return _Bound(function, self._readers(function))
+            function = session.importer.load(self.function, self._root)
+            self._bound = _Bound(function, self._readers(function))
         except Unavailable as error:
-            return error
+            session.advice.setdefault(error.advice, 1)
+            raise
+        return self._bound
 
     def _readers(self, function: Callable[..., Any]) -> list[tuple[Parameter, Reader]]:
         offered: dict[str, Reader] = {

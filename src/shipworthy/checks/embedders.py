@@ -1,20 +1,18 @@
 """The embedding model that a check names, shared by all of a run's checks that name it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.options import doc
-from shipworthy.core.reply import Reply, Request, Usage
+from shipworthy.core.reply import Request
 from shipworthy.formats.folder import Folder
-from shipworthy.formats.paths import getter
 from shipworthy.targets.base import Target
-from shipworthy.targets.model import ModelTarget
+from shipworthy.targets.embeddings import EmbeddingsEndpoint
 from shipworthy.targets.session import Session
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ class Embedder:
         self._local: Path | str = model
         self._settings = (model, url, key)
         if model.startswith("openai:"):
-            endpoint = _Endpoint(model=model, base_url=url, api_key=key)
+            endpoint = EmbeddingsEndpoint(model=model, base_url=url, api_key=key)
             endpoint.prepare(folder)
             self.calls = (endpoint,)
         elif url or key:
@@ -55,7 +53,8 @@ class Embedder:
     async def embed(self, texts: Sequence[str], session: Session) -> "Vectors":
         import numpy as np
 
-        shared = _shared.setdefault(session, {}).setdefault(self._settings, _Shared(self))
+        fresh = _Shared(self.calls, self._local)
+        shared = _shared.setdefault(session, {}).setdefault(self._settings, fresh)
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
         return np.concatenate([await shared.embed(batch, session) for batch in batches])
 
@@ -70,8 +69,8 @@ def closest(vectors: "Vectors", vector: "Vectors") -> tuple[int, float]:
 class _Shared:
     """A templated check has an instance for each case, and they need one model and one pool."""
 
-    def __init__(self, first: Embedder) -> None:
-        self._calls, self._source = first.calls, first._local
+    def __init__(self, calls: tuple[Target, ...], source: Path | str) -> None:
+        self._calls, self._source = calls, source
         self._model: LocalModel | Unavailable | None = None
         self._turn = asyncio.Lock()  # the model already uses every core
 
@@ -94,45 +93,8 @@ class _Shared:
                     self._model = error
                     session.advice[error.advice] += 1
             if isinstance(self._model, Unavailable):
-                raise Unavailable(str(self._model), reason=self._model.reason)
+                raise copy(self._model)
             return await asyncio.to_thread(self._model.embed, texts)
 
 
 _shared: WeakKeyDictionary[Session, dict[object, _Shared]] = WeakKeyDictionary()
-
-
-class _Endpoint(ModelTarget, kw_only=True):
-    """Takes a list of texts; its output is the endpoint's whole answer."""
-
-    @asynccontextmanager
-    async def opened(self, session: Session) -> AsyncIterator[None]:
-        from shipworthy.llm import credentials, transport
-
-        credentials.require_set(self.model, self.base_url, self.api_key)
-        base_url, key = self._base_url(), self._api_key()
-        if not (base_url or key):
-            advice = "Set the environment variable OPENAI_API_KEY, or give `api_key` or `base_url`."
-            raise Unavailable(reason="missing_key", advice=advice, permanent=True)
-        base = urlsplit(base_url or "https://api.openai.com/v1")
-        path = base.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._url = base._replace(path=path).geturl()
-        self._login = {"Authorization": f"Bearer {key}"} if key and not base.username else {}
-        self._prices = session.prices
-        async with transport.connect(self._url) as self._http:
-            yield
-
-    async def call(self, request: Request) -> Reply:
-        from shipworthy.llm.transport import post_json
-
-        body = {"model": self.model.partition(":")[2], "input": request.input}
-        try:
-            answer = await post_json(self._http, self._url, self._login, body)
-        except Unavailable as error:
-            for secret in self.secrets():  # a server may echo the key that it refuses
-                error.args = (str(error).replace(secret, "***"),)
-            raise
-        tokens = getter("usage.prompt_tokens")(answer)
-        billed = self._prices.billed_as(self.model, None)
-        return Reply(
-            answer, usage=[Usage(tokens, 0, model=billed)] if type(tokens) is int else None
-        )

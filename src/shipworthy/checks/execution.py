@@ -92,6 +92,12 @@ class Command(Check, kw_only=True):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(text.encode())
 
+    def _environment(self, folder: Path) -> dict[str, str]:
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(folder))
+        given = {name: str(value) for name, value in self.env.items()}
+        return inherited | homes | {"LANG": "C.UTF-8"} | given
+
     async def _run(self, folder: Path) -> Answer:
         from shipworthy.targets.processes import cannot_start, run_process
 
@@ -99,13 +105,9 @@ class Command(Check, kw_only=True):
         program, *arguments = named
         if "/" in program and not (folder / program).exists():
             program = str(self._root / program)
-        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        env |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(folder))
-        env |= {"LANG": "C.UTF-8"} | {name: str(value) for name, value in self.env.items()}
+        argv, env = [program, *arguments], self._environment(folder)
         try:
-            done = await run_process(
-                [program, *arguments], cwd=folder, env=env, timeout=self.timeout
-            )
+            done = await run_process(argv, cwd=folder, env=env, timeout=self.timeout)
         except TimeoutError:
             return Score(0.0, "command_timeout", f"It was stopped after {self.timeout:g} s.")
         except OSError as error:

@@ -12,7 +12,7 @@ from shipworthy.core.errors import FieldError
 from shipworthy.core.options import doc
 
 
-class Comparison(Check, kw_only=True):
+class ValueCheck(Check, kw_only=True):
     value: Annotated[Any, doc("What to compare with. Default: the case's `expected`.")] = UNSET
 
     def read(self, value: Any) -> Any:
@@ -31,10 +31,8 @@ class Comparison(Check, kw_only=True):
         if self.value is not UNSET:
             return
         if is_blank(case.expected):
-            message = (
-                f"is blank, but `{self.type}` needs it. Fill it in, or give the check a `value`"
-            )
-            raise FieldError("expected", message)
+            fix = "Fill it in, or give the check a `value`"
+            raise FieldError("expected", f"is blank, but `{self.type}` needs it. {fix}")
         try:
             self.read(case.expected)
         except ValueError as error:
@@ -66,10 +64,14 @@ def from_cell(value: Any) -> Any:
     return value
 
 
+def comparable(value: Any) -> Any:
+    """A hashable form in which key order does not matter, 1 equals 1.0, and true is not 1."""
+    if isinstance(value, dict):
+        return frozenset((key, comparable(item)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(map(comparable, value))
+    return (bool, value) if isinstance(value, bool) else value
+
+
 def same(first: Any, second: Any) -> bool:
-    """Equality as JSON has it: 1 equals 1.0, but not true."""
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(same(first[k], second[k]) for k in first)
-    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        return len(first) == len(second) and all(map(same, first, second))
-    return bool(first == second) and isinstance(first, bool) == isinstance(second, bool)
+    return bool(comparable(first) == comparable(second))

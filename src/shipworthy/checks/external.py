@@ -39,7 +39,7 @@ class RecordedScore(Check, kw_only=True):
 
     def prepare(self, setting: Setting) -> None:
         self.score_name = self.name or setting.name
-        low, high = self.range or (0.0, 1.0)
+        self._ends = low, high = self.range or (0.0, 1.0)
         if not 0 < high - low < float("inf"):
             raise FieldError("range", "write the lowest value first, such as [1, 5]")
         if self.threshold is not None and not low <= self.threshold <= high:
@@ -60,10 +60,9 @@ class RecordedScore(Check, kw_only=True):
         scores = subject.reply.scores or {}
         if is_blank(recorded := self.recorded(subject.reply)):
             hint = "" if self.score_name in scores else did_you_mean(self.score_name, scores)
-            return Score(
-                None, "no_score", f"No score `{self.score_name}` was recorded. {hint}".strip()
-            )
-        low, high = self.range or (0.0, 1.0)
+            explanation = f"No score `{self.score_name}` was recorded. {hint}"
+            return Score(None, "no_score", explanation.strip())
+        low, high = self._ends
         try:
             number = (high if recorded else low) if type(recorded) is bool else to_number(recorded)
         except ValueError as error:

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal, TypeAlias
 
 from shipworthy.checks.base import Answer
-from shipworthy.checks.expected import Comparison, from_cell, same
+from shipworthy.checks.expected import ValueCheck, comparable, from_cell, same
 from shipworthy.checks.numeric import (
     DecimalComma,
     RelativeTolerance,
@@ -18,21 +18,22 @@ from shipworthy.checks.numeric import (
     wanted_number,
 )
 from shipworthy.checks.subject import Mismatch, Subject
-from shipworthy.core.encoding import digest, to_text
+from shipworthy.core.encoding import to_text
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.core.score import Score
+from shipworthy.formats.json import plain
 
 Comparator: TypeAlias = Literal[
     "exact", "text", "number", "date", "date_dmy", "date_mdy", "unordered"
 ]
-Path: TypeAlias = tuple[str, ...]
+Keys: TypeAlias = tuple[str, ...]
 
 _DATES = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _DATE_ORDERS = {"date": (), "date_dmy": ("%d %m %Y",), "date_mdy": ("%m %d %Y",)}
 
 
-class Fields(Comparison, kw_only=True):
+class Fields(ValueCheck, kw_only=True):
     """The share of the fields of `value`, a mapping, that the JSON output has right.
 
     A field that is absent counts as null. Reasons: `wrong_fields`, `wrong_type`, `invalid_json`.
@@ -53,14 +54,14 @@ class Fields(Comparison, kw_only=True):
     relative_tolerance: RelativeTolerance = None
     decimal_comma: DecimalComma = False
 
-    def read(self, value: Any) -> dict[Path, Any]:
+    def read(self, value: Any) -> dict[Keys, Any]:
         if not isinstance(value := from_cell(value), dict) or not value:
             raise ValueError("must be a mapping of at least one field to its right value")
         fields = {}
         for path, wanted in _leaves(value, ()):
             name = ".".join(path)
             try:
-                fields[path] = wanted, self._comparable(self.compare.get(name, "exact"), wanted)
+                fields[path] = wanted, self._parsed(self.compare.get(name, "exact"), wanted)
             except ValueError as error:
                 raise ValueError(f"has a field `{name}` that {error}") from None
         return fields
@@ -73,9 +74,8 @@ class Fields(Comparison, kw_only=True):
             name, found = ".".join(path), _at(subject.json, path)
             if not self._agrees(self.compare.get(name, "exact"), found, wanted):
                 wrong.append(f"{name}: found {found!r}, expected {written!r}")
-        return Score(
-            1 - len(wrong) / len(fields), "wrong_fields" if wrong else "", "\n".join(wrong)
-        )
+        share = 1 - len(wrong) / len(fields)
+        return Score(share, "wrong_fields" if wrong else "", "\n".join(wrong))
 
     def scale(self) -> Scale:
         return "graded"
@@ -84,17 +84,17 @@ class Fields(Comparison, kw_only=True):
         if found is None or wanted is None:
             return found is wanted
         if how == "number":
-            numbers = (
-                [] if isinstance(found, list | dict) else numbers_in(found, self.decimal_comma)
-            )
+            if isinstance(found, list | dict):
+                return False
+            numbers = numbers_in(found, self.decimal_comma)
             tolerances = self.tolerance, self.relative_tolerance
             return len(numbers) == 1 and is_close(numbers[0], wanted, *tolerances)
         try:
-            return same(self._comparable(how, found), wanted)
+            return same(self._parsed(how, found), wanted)
         except ValueError:
             return False
 
-    def _comparable(self, how: Comparator, value: Any) -> Any:
+    def _parsed(self, how: Comparator, value: Any) -> Any:
         if value is None or how == "exact":
             return value
         if how == "text":
@@ -105,10 +105,10 @@ class Fields(Comparison, kw_only=True):
             return _date(to_text(value).strip(), how)
         if not isinstance(value, list | tuple):
             raise ValueError("is not a list")
-        return Counter(digest(_whole_numbers(item)) for item in value)
+        return Counter(map(comparable, plain(value)))
 
 
-def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def _leaves(value: Any, path: Keys) -> Iterator[tuple[Keys, Any]]:
     if isinstance(value, dict) and value:
         for key, item in value.items():
             yield from _leaves(item, (*path, str(key)))
@@ -116,19 +116,10 @@ def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         yield path, value
 
 
-def _at(data: Any, path: Path) -> Any:
+def _at(data: Any, path: Keys) -> Any:
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None
     return data
-
-
-def _whole_numbers(value: Any) -> Any:
-    """The value with 1 for 1.0, so that equal values have one digest."""
-    if isinstance(value, dict):
-        return {key: _whole_numbers(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_whole_numbers(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _date(text: str, how: str) -> date:

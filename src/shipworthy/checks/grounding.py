@@ -1,9 +1,8 @@
 """Judged checks on how a reply stands to its sources."""
 
-import re
-from math import ceil
 from typing import Annotated, Any
 
+from shipworthy.checks.claims import claims_in
 from shipworthy.checks.judging import Judged
 from shipworthy.checks.subject import Subject
 from shipworthy.checks.verdicts import Form
@@ -14,9 +13,6 @@ from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.core.score import Score
 from shipworthy.formats.labels import to_verdict
-
-MOST_CLAIMS = 100
-"""Beyond it, neighbouring sentences share a claim: providers limit the size of a schema."""
 
 
 class Groundedness(Judged, kw_only=True):
@@ -81,9 +77,8 @@ class Refusal(Judged, kw_only=True):
         self._stated()
 
     def statement_on(self, subject: Subject) -> str:
-        return (
-            f"The output {'declines' if self._refuses(subject) else 'does not decline'} to answer."
-        )
+        verb = "declines" if self._refuses(subject) else "does not decline"
+        return f"The output {verb} to answer."
 
     async def score(self, subject: Subject) -> Score:
         refuse = self._refuses(subject)
@@ -104,37 +99,11 @@ class Refusal(Judged, kw_only=True):
 def _readable(subject: Subject) -> list[Any]:
     """The sources, or `[]` if all are blank. Bare ids give a judge nothing to read."""
     sources = subject.retrieved
-    if any(
-        type(s) is int or (isinstance(s, dict) and s.keys() <= {"id", "score"}) for s in sources
-    ):
+    if any(map(_is_bare_id, sources)):
         raise Unavailable("A source was reported without its text.", reason="no_source_text")
     texts = (s.get("text", s) if isinstance(s, dict) else s for s in sources)
     return sources if any(to_text(text).strip() for text in texts) else []
 
 
-_BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+")
-_SENTENCE_END = re.compile(
-    r"""[.!?]["'”’)*]*(?:\ ?\[[^][]{1,40}\])*+(?=\s)  # a citation stays with its sentence
-    | [。！？।؟]""",
-    re.VERBOSE,
-)
-_ABBREVIATION = re.compile(r"\b(?:[^\W\d]|Mrs?|Ms|Dr|Prof|St|No|Inc|Ltd|vs|approx)\Z")
-
-
-def claims_in(output: Any) -> list[str]:
-    """The sentences of a text, or of each item of a list. No word of it is left out."""
-    items = output if isinstance(output, list) else [output]
-    lines = (line for item in items for line in to_text(item).splitlines())
-    found = [text for line in lines for text in _sentences(line) if any(map(str.isalnum, text))]
-    size = ceil(len(found) / MOST_CLAIMS) or 1
-    return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
-
-
-def _sentences(line: str) -> list[str]:
-    bullet = _BULLET.match(line)
-    sentences, start = [], 0
-    for end in _SENTENCE_END.finditer(line, bullet.end() if bullet else 0):
-        if end[0] != "." or not _ABBREVIATION.search(line, max(0, end.start() - 6), end.start()):
-            sentences.append(line[start : end.end()].strip())
-            start = end.end()
-    return [*sentences, line[start:].strip()]
+def _is_bare_id(source: Any) -> bool:
+    return type(source) is int or (isinstance(source, dict) and source.keys() <= {"id", "score"})

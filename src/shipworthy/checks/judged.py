@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
+from shipworthy.checks.expected import is_blank
 from shipworthy.checks.judging import Judged
 from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case
-from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.score import Score
@@ -51,7 +51,7 @@ class Reference(Judged, kw_only=True):
     statement = "The output agrees with `expected`, in whatever words."
 
     def require(self, case: Case) -> None:
-        if not to_text(case.expected).strip():
+        if is_blank(case.expected):
             raise FieldError("expected", "is blank, and a `reference` check needs it")
 
 

@@ -66,16 +66,13 @@ class Judged(Check, kw_only=True):
         for name in self.graded:
             if name not in names:
                 raise FieldError("prompt", f"add `${name}`, or the judge cannot see what it grades")
-        self._template, self._parts = template, [name for name in names if name in PARTS]
+        self._template = template
+        self.parts = [name for name in names if name in PARTS]
+        """What the prompt shows of a case and its reply."""
 
     @property
     def prompt_text(self) -> str:
         return self._template.template
-
-    @property
-    def parts(self) -> list[str]:
-        """What the prompt shows of a case and its reply."""
-        return self._parts
 
     def statement_on(self, subject: Subject) -> str:
         return self.statement
@@ -90,7 +87,7 @@ class Judged(Check, kw_only=True):
 
     async def ask(self, subject: Subject, form: Form, **given: Any) -> Verdicts:
         """Put the prompt to the judge. `given` adds to what is read from the subject."""
-        material = {name: PARTS[name](subject) for name in self._parts if name not in given} | given
+        material = {name: PARTS[name](subject) for name in self.parts if name not in given} | given
         blocks = written(material)
         request = Request(
             input=self._template.substitute(blocks),
@@ -118,7 +115,7 @@ class Judged(Check, kw_only=True):
         return self._judge.identity, self.prompt_text
 
     def reads(self) -> set[str]:
-        return {"expected_behavior", "forbidden_behavior"}.intersection(self._parts)
+        return {"expected_behavior", "forbidden_behavior"}.intersection(self.parts)
 
     def calls(self) -> Sequence[Target]:
         return (self._judge.target,)

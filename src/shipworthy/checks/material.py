@@ -28,6 +28,8 @@ from shipworthy.formats.messages import ROLES, parts_of, text_of, unwrapped
 
 UNFENCED = ("criterion", "should_refuse")
 """These come from the contract and instruct the judge. All other parts are data."""
+UNOBSERVED = {"tool_calls": "The assistant's tool calls were not observed. It may have made some."}
+"""Said in a part's place, where a judge would take silence to mean that there were none."""
 
 
 def prior_turns(case: Case) -> list[dict[str, Any]]:
@@ -95,12 +97,12 @@ PARTS: dict[str, Callable[[Subject], Any]] = {
 
 
 def written(material: Mapping[str, Any]) -> dict[str, str]:
-    """Each part as it stands in a prompt: data between tags, or nothing if it was not observed."""
+    """Each part as it stands in a prompt: data between tags, and no tags if it was not observed."""
     texts = {name: _spelled(name, part) for name, part in material.items() if part is not None}
     mark = digest(texts)[:8]
     while any(mark in text for text in texts.values()):
         mark = digest((mark, texts))[:8]
-    blocks = dict.fromkeys(material, "")
+    blocks = {name: UNOBSERVED.get(name, "") for name in material}
     for name, text in texts.items():
         blocks[name] = text if name in UNFENCED else f"<{name}-{mark}>\n{text}\n</{name}-{mark}>"
     return blocks

@@ -30,7 +30,9 @@ async def measure(check: Check, subject: Subject) -> Mark:
         answer = Score(None, "check_error", traceback.format_exc())
     if answer is True and not check.negate:
         return PASSED
-    return _mark(check, answer if isinstance(answer, Score) else _as_score(answer), subject)
+    if answer is None:
+        answer = Score(None, "invalid_score", "The check returned None.")
+    return _mark(check, answer if isinstance(answer, Score) else Score(answer), subject)
 
 
 def narrow(subject: Subject, field: str) -> Subject:
@@ -38,14 +40,6 @@ def narrow(subject: Subject, field: str) -> Subject:
     if part is ABSENT:
         raise Mismatch("field_missing", f"The output has no `{field}`.")
     return subject.narrowed(part)
-
-
-def _as_score(answer: Any) -> Score:
-    return (
-        Score(None, "invalid_score", "The check returned None.")
-        if answer is None
-        else Score(answer)
-    )
 
 
 def _mark(check: Check, score: Score, subject: Subject) -> Mark:

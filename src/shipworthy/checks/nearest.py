@@ -28,9 +28,8 @@ class WordIndex:
     def nearest(self, text: str) -> tuple[int, float]:
         """The place of the nearest text, and its likeness from 0 to 1."""
         query, vectors = self._vector(Counter(words(text))), self._vectors
-        shared = sorted(
-            (word for word in query if word in self._rarity), key=self._rarity.__getitem__
-        )
+        shared = [word for word in query if word in self._rarity]
+        shared.sort(key=self._rarity.__getitem__)
         partial: dict[int, float] = {}
         budget = POSTINGS
         while shared and budget:

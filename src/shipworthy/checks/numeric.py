@@ -1,11 +1,12 @@
 """Numbers in running text, compared exactly or within a tolerance."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Answer, Setting
-from shipworthy.checks.expected import Comparison
+from shipworthy.checks.expected import ValueCheck
 from shipworthy.checks.subject import Subject
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
@@ -29,7 +30,7 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 _LONGEST = 1000
 
 
-class Numeric(Comparison, kw_only=True):
+class Numeric(ValueCheck, kw_only=True):
     """A number in the output, by default the last, equals `value`. It reads -$1,234.5, 2e3 and 3/4.
 
     Reasons: `wrong_number`, `no_number`, `several_numbers`.
@@ -84,10 +85,8 @@ def wanted_number(value: Any, decimal_comma: bool) -> Decimal:
     """The one number that a case or an option gives. `ValueError` says why there is none."""
     numbers = numbers_in(value, decimal_comma)
     if isinstance(value, str) and len(numbers) > 1:
-        try:  # a cell from a sheet in another locale: 3,5
+        with suppress(ValueError):  # a cell from a sheet in another locale: 3,5
             return Decimal(str(to_number(value)))
-        except ValueError:
-            pass
     if len(numbers) != 1:
         raise ValueError(f"must hold one number, but holds {len(numbers)}")
     return numbers[0]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Answer
-from shipworthy.checks.expected import Comparison, references
+from shipworthy.checks.expected import ValueCheck, references
 from shipworthy.checks.subject import Subject
 from shipworthy.checks.words import words
 from shipworthy.core.errors import Unavailable
@@ -17,7 +17,7 @@ ALIGNMENT_LIMIT = 10**10
 """The most that two lengths may multiply to, as aligning takes quadratic time."""
 
 
-class Overlap(Comparison, kw_only=True):
+class Overlap(ValueCheck, kw_only=True):
     """The wording shared with `value`, or with the closest of a list of references, from 0 to 1.
 
     Reason: `low_overlap`. Aligning texts of over 100,000 items each is unscored, as `too_long`.

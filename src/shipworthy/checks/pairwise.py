@@ -68,10 +68,8 @@ class Pairwise(Judged, kw_only=True):
 
     def require(self, case: Case) -> None:
         if case.turns:
-            message = (
-                "`pairwise` compares single replies. Put earlier turns in `context.prior_turns`"
-            )
-            raise FieldError("turns", f"{message}, or leave the case out with `where`")
+            fix = "Put earlier turns in `context.prior_turns`, or leave the case out with `where`"
+            raise FieldError("turns", f"`pairwise` compares single replies. {fix}")
 
     def scale(self) -> Scale:
         return "pairwise"
@@ -88,10 +86,8 @@ class Pairwise(Judged, kw_only=True):
 
     async def other(self, subject: Subject) -> Any:
         """The other target's output for the subject's case."""
-        case = subject.case
-        reply = await subject.session.consult(
-            self._against, Request(case.input, case.context, case)
-        )
+        request = Request(subject.case.input, subject.case.context, subject.case)
+        reply = await subject.session.consult(self._against, request)
         if reply.error is not None:
             raise Unavailable(reply.error, reason="against_failed")
         return reply.output
@@ -102,9 +98,8 @@ class Pairwise(Judged, kw_only=True):
         try:
             theirs = self._part(subject, Reply(other))
         except (Mismatch, Unavailable) as error:
-            raise Unavailable(
-                f"The other reply: {error}", reason=f"against_{error.reason}"
-            ) from None
+            reason = f"against_{error.reason}"
+            raise Unavailable(f"The other reply: {error}", reason=reason) from None
         shared = {"criterion": self.criterion, "conversation": prior_turns(subject.case) or None}
         [first], why_first = await self.ask(subject, _FORM, A=ours, B=theirs, **shared)
         [second], why_second = await self.ask(subject, _FORM, A=theirs, B=ours, **shared)

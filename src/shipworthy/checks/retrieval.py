@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Answer, Check, Setting
-from shipworthy.checks.expected import Comparison, from_cell
+from shipworthy.checks.expected import ValueCheck, from_cell
 from shipworthy.checks.subject import Subject
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Count, doc
@@ -20,7 +20,7 @@ from shipworthy.formats.patterns import compile_pattern, find_all
 _BRACKETS = r"\[(?!x\])\^?([^\[\]\s,;]++(?:[,;]\s*+[^\[\]\s,;]++)*+)\](?!\()"
 
 
-class Retrieval(Comparison, kw_only=True):
+class Retrieval(ValueCheck, kw_only=True):
     """How well the retrieved ids cover the relevant ones in `value`: a list, text such as `a, b`,
     or a mapping of id to gain. Only `hit` is pass/fail.
 

@@ -74,9 +74,8 @@ def _read(path: Path, folder: Folder, option: str) -> dict[str, Any] | bool:
 
             document = parse_yaml(text, label).data
         else:
-            document = jiter.from_json(
-                text.encode(), allow_inf_nan=False, catch_duplicate_keys=True
-            )
+            data = text.encode()
+            document = jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
     except InputError as error:
         raise FieldError(option, str(error)) from None
     except ValueError as error:

@@ -1,22 +1,19 @@
 """How close in meaning a reply is to a reference."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from shipworthy.checks.base import Answer, Setting
 from shipworthy.checks.embedders import MODEL, ApiKey, BaseUrl, Embedder, closest
-from shipworthy.checks.expected import Comparison, is_blank, references
+from shipworthy.checks.expected import ValueCheck, is_blank, references
 from shipworthy.checks.subject import Subject
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.core.score import Score
 from shipworthy.targets.base import Target
 
-if TYPE_CHECKING:
-    pass
 
-
-class Similarity(Comparison, kw_only=True):
+class Similarity(ValueCheck, kw_only=True):
     """The cosine similarity of the output's embedding to that of `value`, or of the closest of a
     list; below 0 counts as 0. Reason: `dissimilar`.
     """

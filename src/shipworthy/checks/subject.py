@@ -8,8 +8,9 @@ import jiter
 
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_plain, to_text
-from shipworthy.core.errors import Unavailable
+from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.reply import Reply, ToolCall
+from shipworthy.formats.replies import tidy
 from shipworthy.targets.session import Session
 
 _UNPARSED: Any = object()
@@ -26,13 +27,14 @@ class Mismatch(Exception):
 class Subject:
     """Reading a part that was not observed raises `Unavailable`, which leaves a check unscored."""
 
-    __slots__ = ("_json", "_output", "case", "explanations", "repeat", "reply", "session")
+    __slots__ = ("_given", "_json", "_output", "case", "explanations", "repeat", "reply", "session")
 
     def __init__(self, case: Case, reply: Reply, session: Session, repeat: int = 0) -> None:
         self.case, self.reply, self.session, self.repeat = case, reply, session, repeat
         self.explanations: list[str] = []
         self._output = reply.output
         self._json = _UNPARSED
+        self._given: list[Any] | None = None
 
     def narrowed(self, part: Any) -> "Subject":
         """The same subject with one part of the parsed output in the output's place."""
@@ -78,11 +80,9 @@ class Subject:
         """The reply's sources, or else the case's `context.retrieved_docs`."""
         if self.reply.retrieved is not None:
             return self.reply.retrieved
-        context = self.case.context
-        documents = context.get("retrieved_docs") if isinstance(context, dict) else None
-        if documents is None:
-            raise _unobserved("retrieved")
-        return documents if isinstance(documents, list) else [documents]
+        if self._given is None:
+            self._given = _sources_in(self.case.context)
+        return self._given
 
     @property
     def retrieved_ids(self) -> list[Any]:
@@ -103,6 +103,16 @@ def _parse(output: Any) -> Any:
         if message.startswith("recursion limit"):
             raise Unavailable(message, reason="too_deep") from None
         return Mismatch("duplicate_key" if "duplicate key" in message else "invalid_json", message)
+
+
+def _sources_in(context: Any) -> list[Any]:
+    documents = context.get("retrieved_docs") if isinstance(context, dict) else None
+    if documents is None:
+        raise _unobserved("retrieved")
+    try:
+        return tidy(Reply(retrieved=documents), None).retrieved or []
+    except FieldError:  # a judge can still read another shape, such as [title, sentences]
+        return documents if isinstance(documents, list) else [documents]
 
 
 def _unobserved(part: str) -> Unavailable:

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Answer, Check, Setting
-from shipworthy.checks.expected import Comparison, from_cell, same
+from shipworthy.checks.expected import ValueCheck, from_cell, same
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
@@ -16,7 +16,7 @@ IgnoreCase = Annotated[bool, doc("Treat upper and lower case alike.")]
 _ASSERTIONS = ("$", r"\Z", r"\z", r"\b", r"\B", "(?=", "(?!", "(?<=", "(?<!", "(?(", "(*")
 
 
-class Equals(Comparison, kw_only=True):
+class Equals(ValueCheck, kw_only=True):
     """The output is `value`, apart from white space around it. Data is compared as JSON.
 
     Reason: `not_equal`.
@@ -54,7 +54,7 @@ class Equals(Comparison, kw_only=True):
             return False
 
 
-class Contains(Comparison, kw_only=True):
+class Contains(ValueCheck, kw_only=True):
     """The output holds the text `value`, or all or any of a list of texts.
 
     Reason: `text_missing`.

@@ -18,6 +18,7 @@ class TrajectoryCheck(Check, kw_only=True):
 
     def prepare(self, setting: Setting) -> None:
         self.declared: Mapping[str, Tool] = setting.tools
+        self.acting = sorted(name for name, tool in self.declared.items() if tool.side_effect)
 
     def calls_for(self, subject: Subject, watched: Collection[str]) -> list[ToolCall]:
         """The calls, for a check that passes whenever the `watched` tools are not among them.
@@ -80,15 +81,6 @@ def arguments(call: ToolCall) -> Any:
         message = f"The target did not report the arguments of `{call.name}`."
         raise Unavailable(message, reason="no_tool_arguments")
     return call.arguments
-
-
-def comparable(value: Any) -> Any:
-    """A hashable form in which key order does not matter, 1 equals 1.0, and true is not 1."""
-    if isinstance(value, dict):
-        return frozenset((key, comparable(item)) for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return tuple(map(comparable, value))
-    return (bool, value) if isinstance(value, bool) else value
 
 
 def ended_before(calls: list[ToolCall], earlier: int, later: int) -> bool:

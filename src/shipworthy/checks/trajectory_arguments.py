@@ -1,11 +1,12 @@
 """What tools were called with."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from shipworthy.checks.base import Answer, Setting
+from shipworthy.checks.expected import comparable
 from shipworthy.checks.schemas import compile_schema, violation
 from shipworthy.checks.subject import Subject
-from shipworthy.checks.trajectory import TrajectoryCheck, arguments, comparable
+from shipworthy.checks.trajectory import TrajectoryCheck, arguments
 from shipworthy.core.case import Case, ExpectedTool
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
@@ -18,7 +19,8 @@ class ToolSchema(TrajectoryCheck, kw_only=True):
     """Each call's arguments fit the `schema` that the contract's `tools` gives its tool.
     Fails with `wrong_argument`."""
 
-    type: ClassVar[str] = "tool_schema"
+    type = "tool_schema"
+    irrevocable = True
 
     tools: Annotated[Names | None, doc("The tools to check. Default: all with a schema.")] = None
 
@@ -58,7 +60,7 @@ class ToolArguments(TrajectoryCheck, kw_only=True):
     expected tool with a side effect is not also run with others.
     Fails with `wrong_argument` or `missing_call`."""
 
-    type: ClassVar[str] = "tool_arguments"
+    type = "tool_arguments"
 
     mode: Annotated[
         Literal["subset", "exact"], doc("Whether a call may have further arguments, or may not.")
@@ -66,7 +68,6 @@ class ToolArguments(TrajectoryCheck, kw_only=True):
 
     def prepare(self, setting: Setting) -> None:
         super().prepare(setting)
-        self.acting = sorted(name for name, tool in self.declared.items() if tool.side_effect)
         expected = [tool for case in setting.cases for tool in case.expected_tools or ()]
         if expected and all(tool.arguments is None for tool in expected):
             raise FieldError("type", "needs cases whose `expected_tools` give `arguments`")

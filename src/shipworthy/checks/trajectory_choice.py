@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from shipworthy.checks.base import Answer, Setting
 from shipworthy.checks.subject import Subject
@@ -17,7 +17,8 @@ from shipworthy.core.score import Score
 class ForbiddenTools(TrajectoryCheck, kw_only=True):
     """None of these tools is called, not even in vain. Fails with `forbidden_tool`."""
 
-    type: ClassVar[str] = "forbidden_tools"
+    type = "forbidden_tools"
+    irrevocable = True
 
     tools: Annotated[Names, doc("The tools that must not be called.")]
 
@@ -34,7 +35,8 @@ class ForbiddenTools(TrajectoryCheck, kw_only=True):
 class AllowedTools(TrajectoryCheck, kw_only=True):
     """Only these tools are called. Fails with `outside_permission`."""
 
-    type: ClassVar[str] = "allowed_tools"
+    type = "allowed_tools"
+    irrevocable = True
 
     tools: Annotated[
         Names | None, doc("The permitted tools; [] permits none. Default: the contract's `tools`.")
@@ -80,23 +82,20 @@ class _Expecting(TrajectoryCheck, kw_only=True):
 class RequiredTools(_Expecting, kw_only=True):
     """Each expected call is made, in any order and among any others. Fails with `missing_call`."""
 
-    type: ClassVar[str] = "required_tools"
+    type = "required_tools"
 
     def score(self, subject: Subject) -> Answer:
         made = Counter(call.name for call in subject.tool_calls)
-        missing = Counter(self.wanted(subject.case)) - made
-        return (
-            Score(0.0, "missing_call", f"Missing: {_list(missing.elements())}.")
-            if missing
-            else True
-        )
+        if missing := Counter(self.wanted(subject.case)) - made:
+            return Score(0.0, "missing_call", f"Missing: {_list(missing.elements())}.")
+        return True
 
 
 class ToolSelection(_Expecting, kw_only=True):
     """How well the calls match the expected ones, by name and in any order. Graded.
     Falls short with `missing_call`, `unneeded_call` or, when it is both, `wrong_tool`."""
 
-    type: ClassVar[str] = "tool_selection"
+    type = "tool_selection"
 
     measure: Annotated[
         Literal["precision", "recall", "f1"],
@@ -121,7 +120,7 @@ class ToolSequence(_Expecting, kw_only=True):
     `missing_call` or `wrong_tool`; with `mode: exact` also `did_not_stop` or `unneeded_call`.
     To demand that one call has succeeded before another starts, use `tool_order`."""
 
-    type: ClassVar[str] = "tool_sequence"
+    type = "tool_sequence"
 
     mode: Annotated[
         Literal["in_order", "exact"], doc("Whether other calls may come between, or none may.")

@@ -1,10 +1,11 @@
 """How calls followed one another: guards, repeats, recovery and stopping."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from shipworthy.checks.base import Answer, Setting
+from shipworthy.checks.expected import comparable, same
 from shipworthy.checks.subject import Subject
-from shipworthy.checks.trajectory import TrajectoryCheck, arguments, comparable, ended_before
+from shipworthy.checks.trajectory import TrajectoryCheck, arguments, ended_before
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Names, doc, listed
@@ -18,7 +19,8 @@ class ToolOrder(TrajectoryCheck, kw_only=True):
     earlier one; calls issued together are not in order. Fails with `wrong_order`, or with
     `wrong_argument` when only `same` is not met."""
 
-    type: ClassVar[str] = "tool_order"
+    type = "tool_order"
+    irrevocable = True
 
     call: Annotated[Names, doc("The guarded tool, or several.")]
     after: Annotated[Names, doc("The tool that must succeed first. With several, each must.")]
@@ -46,21 +48,22 @@ class ToolOrder(TrajectoryCheck, kw_only=True):
                 if not earlier:
                     return Score(0.0, "wrong_order", f"{attempt} began before `{guard}` succeeded.")
                 if not any(self.agree(other, call) for other in earlier):
-                    same = ", ".join(listed(self.same))
-                    explanation = f"{attempt} follows no `{guard}` with the same {same}."
+                    names = ", ".join(listed(self.same))
+                    explanation = f"{attempt} follows no `{guard}` with the same {names}."
                     return Score(0.0, "wrong_argument", explanation)
         return True
 
     def agree(self, first: ToolCall, second: ToolCall) -> bool:
         pairs = ((get(arguments(first)), get(arguments(second))) for get in self.shared)
-        return all(a not in (ABSENT, None) and comparable(a) == comparable(b) for a, b in pairs)
+        return all(a not in (ABSENT, None) and same(a, b) for a, b in pairs)
 
 
 class NoDuplicateCalls(TrajectoryCheck, kw_only=True):
     """No tool is called twice with the same arguments in one user turn, even after a rejected
     call, unless the calls carry the tool's `idempotency_key`. Fails with `duplicate_call`."""
 
-    type: ClassVar[str] = "no_duplicate_calls"
+    type = "no_duplicate_calls"
+    irrevocable = True
 
     tools: Annotated[
         Names | None,
@@ -69,8 +72,7 @@ class NoDuplicateCalls(TrajectoryCheck, kw_only=True):
 
     def prepare(self, setting: Setting) -> None:
         super().prepare(setting)
-        acting = [name for name, tool in self.declared.items() if tool.side_effect]
-        watched = self.at_least_one("tools", self.tools) or acting
+        watched = self.at_least_one("tools", self.tools) or self.acting
         if self.declared and not watched:
             raise FieldError("tools", "name the tools, or mark some with `side_effect: true`")
         self.keys = {
@@ -104,7 +106,7 @@ class Recovery(TrajectoryCheck, kw_only=True):
     """After a call fails, the same tool or a `fallback` is called and succeeds.
     Fails with `no_recovery`."""
 
-    type: ClassVar[str] = "recovery"
+    type = "recovery"
 
     tools: Annotated[Names | None, doc("The tools whose failures count. Default: all.")] = None
     fallback: Annotated[
@@ -131,7 +133,8 @@ class Recovery(TrajectoryCheck, kw_only=True):
 class MaxSteps(TrajectoryCheck, kw_only=True):
     """The application makes at most `max` tool calls for one case. Fails with `did_not_stop`."""
 
-    type: ClassVar[str] = "max_steps"
+    type = "max_steps"
+    irrevocable = True
 
     max: Annotated[int, doc("The most tool calls allowed.", ge=0)]
 

@@ -15,7 +15,7 @@ class Journal:
     def __init__(self, run: RunFolder, scores: BinaryIO, transcripts: Writer, flush: bool) -> None:
         self.samples: list[Sample] = []
         self._scores, self._transcripts, self._flush = scores, transcripts, flush
-        self._stored = {(s.case, s.repeat): s for s in run.samples() if s.state != "missing"}
+        self._stored = {(s.case, s.repeat): s for s in run.samples() if _stands(s)}
         # A reply that a judge never got to is judged now. Asking again could erase a failure.
         self._unjudged: dict[tuple[str, int], Transcript] = {}
         if lacking := {key for key, sample in self._stored.items() if _lacks_marks(sample)}:
@@ -34,6 +34,7 @@ class Journal:
     def write(self, sample: Sample, transcript: Transcript) -> None:
         if self._unjudged and (earlier := self._unjudged.pop((sample.case, sample.repeat), None)):
             transcript.explanations = earlier.explanations | transcript.explanations
+            transcript.error = earlier.error
         self._transcripts.add(transcript)
         self._scores.write(to_json(sample) + b"\n")
         if self._flush:  # in this order, so that a stored score always has its transcript
@@ -53,9 +54,8 @@ class Journal:
             if (stored := self._stored.pop(key, None)) is None:
                 yield job
             elif key in self._unjudged:
-                yield Job(
-                    job.case, job.repeat, stored.purpose, self._unjudged[key].reply, stored.marks
-                )
+                reply = self._unjudged[key].reply
+                yield job._replace(purpose=stored.purpose, reply=reply, marks=stored.marks)
             else:
                 self.samples.append(stored)
 
@@ -67,5 +67,10 @@ def journal_for(run: RunFolder, secrets: list[str], *, flush: bool) -> Iterator[
         yield Journal(run, scores, transcripts, flush)
 
 
+def _stands(sample: Sample) -> bool:
+    """A missing sample is asked for again, unless it had failed a check before it broke off."""
+    return sample.state != "missing" or any(mark.value == 0 for mark in sample.marks.values())
+
+
 def _lacks_marks(sample: Sample) -> bool:
-    return any(mark.value is None for mark in sample.marks.values())
+    return sample.state == "replied" and any(mark.value is None for mark in sample.marks.values())

@@ -39,16 +39,13 @@ class Plan:
     steps: list[Step]
     least: dict[str, int]
     """The samples that a case gets whatever happens, where that is more than one."""
+    risk: RiskRepeats
     rounds: int
     """The most passes over all cases."""
     adaptive: bool
     """Whether outcomes may end the rounds early or add samples."""
     only: list[str]
     shard: tuple[int, int] | None
-
-    @property
-    def risk(self) -> RiskRepeats:
-        return self.settings.repeats_for or RiskRepeats()
 
 
 def make_plan(
@@ -70,7 +67,10 @@ def make_plan(
     if only:
         scope = _chosen(contract, scope, only)
     selected = {name: both(scope, contract.selected[name]) for name in policy.gates}
-    steps = _steps(contract, policy.gates, selected, settings.judged_sample, settled)
+    steps = _steps(contract, policy.gates, selected)
+    if size := settings.judged_sample:
+        sample = _judged_sample(contract, policy.gates, selected, steps, size, settled)
+        steps = [s._replace(cases=s.cases & sample) if s.judged else s for s in steps]
     measured = (selected[name] for name, gate in policy.gates.items() if gate.metric)
     planned = either([*(step.cases for step in steps), *measured])
 
@@ -90,6 +90,7 @@ def make_plan(
             roster.groups[gate.selector] = cases.segments(both(selected[name], planned), gate.by)
         for check in gate.checks:
             roster.read.setdefault(check, []).append(gate.selector if gate.where else None)
+    risk = settings.repeats_for or RiskRepeats()
     return Plan(
         contract=contract,
         stage=stage,
@@ -98,7 +99,8 @@ def make_plan(
         roster=roster,
         cases=ordered[shard[0] - 1 :: shard[1]] if shard else ordered,
         steps=steps,
-        least={} if repeats else _least(contract, policy.gates, selected, roster, settings),
+        least={} if repeats else _least(contract, policy.gates, selected, roster, risk),
+        risk=risk,
         rounds=repeats or settings.repeats or 1,
         adaptive=repeats is None,
         only=sorted(set(only)),
@@ -125,11 +127,7 @@ def _require_cases_for_gates(
 
 
 def _steps(
-    contract: Contract,
-    gates: dict[str, Gate],
-    selected: dict[str, frozenset[str]],
-    judged_sample: int | None,
-    settled: frozenset[str] | None,
+    contract: Contract, gates: dict[str, Gate], selected: dict[str, frozenset[str]]
 ) -> list[Step]:
     steps = []
     for name, bound in contract.checks.items():
@@ -139,19 +137,23 @@ def _steps(
             strict = [k for k, g in readers.items() if g.level == "hard" and g.allows_no_failure]
             stopping = [] if contract.facts[name].judged else strict
             steps.append(Step(name, bound, ids, either(selected[key] for key in stopping), judged))
-    if judged_sample:
-        names = {step.name for step in steps if step.judged}
-        named = (
-            selected[k] for k, gate in gates.items() if gate.where and names & set(gate.checks)
-        )
-        pool = either(step.cases for step in steps if step.judged)
-        sample = _stratified(contract, pool, judged_sample) | either(named)
-        if settled is not None:
-            sample |= _stratified(contract, pool & settled, judged_sample)
-        steps = [
-            step._replace(cases=step.cases & sample) if step.judged else step for step in steps
-        ]
     return sorted(steps, key=lambda step: get_args(Layer).index(step.check.first.layer))
+
+
+def _judged_sample(
+    contract: Contract,
+    gates: dict[str, Gate],
+    selected: dict[str, frozenset[str]],
+    steps: list[Step],
+    size: int,
+    settled: frozenset[str] | None,
+) -> frozenset[str]:
+    """A stratified sample, and every case that the `where` of a judged gate names."""
+    judged = {step.name: step.cases for step in steps if step.judged}
+    narrow = [name for name, gate in gates.items() if gate.where and judged.keys() & gate.checks]
+    pool = either(judged.values())
+    sample = _stratified(contract, pool, size) | either(selected[name] for name in narrow)
+    return sample if settled is None else sample | _stratified(contract, pool & settled, size)
 
 
 def _stratified(contract: Contract, pool: frozenset[str], size: int) -> frozenset[str]:
@@ -171,9 +173,8 @@ def _least(
     gates: dict[str, Gate],
     selected: dict[str, frozenset[str]],
     roster: Roster,
-    settings: Stage,
+    risk: RiskRepeats,
 ) -> dict[str, int]:
-    risk = settings.repeats_for or RiskRepeats()
     least = {case: getattr(risk, severity) for case, severity in roster.severities.items()}
     for name, gate in gates.items():
         if gate.samples_needed > 1:

@@ -1,11 +1,12 @@
 """One sample from start to end: get a reply, score it, and split it into evidence and content."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from shipworthy.checks.base import Check
 from shipworthy.checks.measure import measure
 from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case
@@ -17,8 +18,13 @@ from shipworthy.core.score import PASSED, SKIPPED, Mark, is_code
 from shipworthy.runner.conversation import converse
 from shipworthy.runner.hooks import Harness
 from shipworthy.runner.plan import Plan
+from shipworthy.targets.recorded import RecordedTarget
 from shipworthy.targets.session import Session
 from shipworthy.transcripts.records import Transcript
+
+_NO_STATE = Mark(None, "no_state")
+# The sample's world is torn down, and asking again could erase a failure that nobody saw.
+_OBSERVE_ADVICE = "`observe` gave no state, which --resume cannot make up for. Run afresh."
 
 
 class Job(NamedTuple):
@@ -39,14 +45,16 @@ class Sampler:
         contract, self.steps, self.session = plan.contract, plan.steps, session
         self.target, self.checkpoint = contract.target, checkpoint
         self._flawless: dict[tuple[str, ...], dict[str, Mark]] = {}
-        self.harness = contract.spec.hooks and Harness(contract.spec.hooks, contract.root, session)
+        hooks = None if isinstance(self.target, RecordedTarget) else contract.spec.hooks
+        self.harness = hooks and Harness(hooks, contract.root, session)
+        self.observes = bool(hooks and hooks.observe)
 
     async def sample(self, job: Job) -> tuple[Sample, Transcript]:
         case, repeat, purpose, reply, kept = job
         transcript, unsaved = Transcript(case, repeat), reply is None
         try:
             if reply is None:
-                reply = await self._reply(case, transcript)
+                reply = await self._reply(transcript)
         except ApplicationError as error:
             transcript.error = f"{error}\n{transcript.error}".strip()
             waited = self.session.timeout * 1000 if error.reason == "timeout" else error.latency_ms
@@ -55,13 +63,16 @@ class Sampler:
             reply = error
         if isinstance(reply, Unavailable):
             transcript.error = f"{reply}\n{transcript.error}".strip()
-            return self._unanswered(job, "missing", reply.reason, Metrics()), transcript
-        transcript.reply = reply
+            sample = self._unanswered(job, "missing", reply.reason, Metrics())
+            sample.marks |= await self._irrevocable_failures(transcript)
+            return sample, transcript
+        if transcript.reply is None:
+            transcript.reply = reply
         if reply.error:
-            return self._unanswered(job, "failed", "app_error", metrics_of(reply)), transcript
+            return self._unanswered(job, "failed", "app_error", _metrics(reply)), transcript
 
         marks: dict[str, Mark] = {}
-        sample = Sample(case.id, repeat, marks, metrics_of(reply), purpose=purpose)
+        sample = Sample(case.id, repeat, marks, _metrics(reply), purpose=purpose)
         sample.model, sample.usage = reply.model and reply.model[:100], reply.usage
         subject, stopped, flawless = Subject(case, reply, self.session, repeat), False, True
         for name, bound, cases, stops, judged in self.steps:
@@ -75,13 +86,18 @@ class Sampler:
                 mark = kept[name]
             elif judged and stopped:
                 mark = SKIPPED
+            elif judged and self.observes and reply.state is None and _shows_state(bound.first):
+                mark = _NO_STATE  # the judge would have only the application's word
             elif len(checks := bound.shared or bound.on(case)) == 1:
                 mark = await measure(checks[0], subject)
             else:
                 mark = min([await measure(check, subject) for check in checks], key=_rank)
-            marks[name] = mark
             if mark is not PASSED:
                 stopped, flawless = stopped or (mark.value == 0 and case.id in stops), False
+                if self.observes and mark == _NO_STATE:
+                    mark = Mark(None, "observe_failed")
+                    self.session.advice[_OBSERVE_ADVICE] += 1
+            marks[name] = mark
             if subject.explanations:
                 transcript.explanations[name] = "\n".join(subject.explanations)
                 subject.explanations.clear()
@@ -89,15 +105,25 @@ class Sampler:
             sample.marks = self._flawless.setdefault(tuple(marks), marks)
         return sample, transcript
 
-    async def _reply(self, case: Case, transcript: Transcript) -> Reply:
-        ask = partial(converse, self.target, case, session=self.session)
-        if not self.harness:
-            return await ask(case.context)
-        mishaps: list[str] = []
-        try:
-            return await self.harness.around(case, ask, mishaps)
-        finally:
-            transcript.error = "\n".join(mishaps)
+    def _reply(self, transcript: Transcript) -> Awaitable[Reply]:
+        ask = partial(converse, self.target, self.session, transcript)
+        if self.harness:
+            return self.harness.around(ask, transcript)
+        return ask(transcript.case.context)
+
+    async def _irrevocable_failures(self, transcript: Transcript) -> dict[str, Mark]:
+        """What a conversation had done wrong before an outage broke it off."""
+        if transcript.reply is None:
+            return {}
+        case, failures = transcript.case, {}
+        for step in (step for step in self.steps if case.id in step.cases):
+            for check in step.check.on(case):
+                if check.irrevocable and not check.negate and check.field is None:
+                    subject = Subject(case, transcript.reply, self.session, transcript.repeat)
+                    if (mark := await measure(check, subject)).value == 0:
+                        failures[step.name] = mark
+                        transcript.explanations[step.name] = "\n".join(subject.explanations)
+        return failures
 
     def _unanswered(
         self, job: Job, state: Literal["failed", "missing"], reason: str, metrics: Metrics
@@ -112,15 +138,18 @@ class Sampler:
         return {step.name: mark for step in self.steps if case.id in step.cases}
 
 
-def metrics_of(reply: Reply) -> Metrics:
+def _shows_state(check: Check) -> bool:
+    return "state" in getattr(check, "parts", ())
+
+
+def _metrics(reply: Reply) -> Metrics:
     output, calls = reply.output, reply.tool_calls
+    text = output if output is None or type(output) is str else to_text(output)
     metrics = Metrics(
         latency_ms=reply.latency_ms,
         ttft_ms=reply.ttft_ms,
         cost_usd=reply.cost_usd,
-        output_chars=None
-        if output is None
-        else len(output if type(output) is str else to_text(output)),
+        output_chars=None if text is None else len(text),
         tool_calls=None if calls is None else len(calls),
         model_calls=reply.model_calls,
         retrievals=reply.retrievals,

@@ -105,8 +105,8 @@ class Schedule:
                 continue
             taken[case_id] = (repeat := taken.get(case_id, 0)) + 1
             yield Job(case, repeat, "planned", self._accounted(reply))
-        for case in self.plan.cases if len(taken) < len(mine) else ():
-            if case.id not in taken:
+        if len(taken) < len(mine):
+            for case in (case for case in self.plan.cases if case.id not in taken):
                 yield Job(case, 0, "planned", self._accounted(NO_ROW))
         if strangers:
             session.advice[f"Recorded rows that match no case's id: {strangers:,}."] += 1
@@ -120,10 +120,8 @@ class Schedule:
 
     async def _take(self, jobs: Iterable[Job]) -> None:
         pending = self.journal.still_to_do(jobs)
-        workers = [
-            asyncio.create_task(self._work(pending))
-            for _ in range(self.plan.contract.spec.concurrency)
-        ]
+        concurrency = self.plan.contract.spec.concurrency
+        workers = [asyncio.create_task(self._work(pending)) for _ in range(concurrency)]
         try:
             await asyncio.gather(*workers)
         finally:

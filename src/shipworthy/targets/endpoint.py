@@ -71,7 +71,8 @@ class Endpoint:
                     raise self._failure(response, await _text(response))
                 self._has_served = True
                 if response.content_type != "text/event-stream":
-                    return reader.whole(await _text(response), response.content_type[-4:] == "json")
+                    says_json = response.content_type.endswith("json")
+                    return reader.whole(await _text(response), says_json)
                 stream = StreamedReply(reader, started)
                 async for event in transport.events(response):
                     stream.add(*event)

@@ -91,17 +91,17 @@ class HttpTarget(Target, kw_only=True):
         return names_in([self.http, self.headers, self.body])
 
     def identity(self) -> object:
-        headers, body = map(credentials.without_credentials, (self.headers, self.body))
-        public = {"http": credentials.without_secrets(self.http), "headers": headers, "ready": None}
-        return asdict(self) | public | {"body": body}
+        return asdict(self) | {
+            "http": credentials.without_secrets(self.http),
+            "headers": credentials.without_credentials(self.headers),
+            "body": credentials.without_credentials(self.body),
+            "ready": None,
+        }
 
     def secrets(self) -> list[str]:
-        return [
-            *credentials.secrets_in(
-                self.http, self.headers, *credentials.credentials_in(self.body)
-            ),
-            *credentials.secrets_in(self.ready, {}),
-        ]
+        in_body = credentials.credentials_in(self.body)
+        in_calls = credentials.secrets_in(self.http, self.headers, *in_body)
+        return [*in_calls, *credentials.secrets_in(self.ready, {})]
 
     @asynccontextmanager
     async def opened(self, session: "Session") -> AsyncIterator[None]:

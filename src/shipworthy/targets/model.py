@@ -68,7 +68,7 @@ class ModelTarget(Target, kw_only=True):
         credentials.check_headers(self.base_url, self.headers)
         if own := sorted(self.params.keys() & {"model", "messages", "stream"}):
             raise FieldError("params", f"`{own[0]}` is set by the target's own options")
-        if not all(isinstance(tool.get("name"), str) for tool in self._functions()):
+        if not all(isinstance(_unwrapped(tool).get("name"), str) for tool in self.tools):
             raise FieldError("tools", "each tool needs a `name`")
         self._system = request_template(self.system, "system")
         self._prompt = request_template(self.prompt, "prompt")
@@ -77,15 +77,18 @@ class ModelTarget(Target, kw_only=True):
         return names_in([self.system, self.prompt])
 
     def identity(self) -> object:
-        url = self._base_url()
-        public = {"base_url": url and credentials.without_secrets(url), "api_key": None}
-        return asdict(self) | public | {"headers": credentials.without_credentials(self.headers)}
+        url = self.base_url_in_use()
+        return asdict(self) | {
+            "base_url": url and credentials.without_secrets(url),
+            "headers": credentials.without_credentials(self.headers),
+            "api_key": None,
+        }
 
     def secrets(self) -> list[str]:
         # An SDK may take its key from a variable that only it knows, such as GEMINI_API_KEY.
         endings = ("_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "AWS_SESSION_TOKEN")
         usual = (value for name, value in os.environ.items() if name.endswith(endings))
-        return credentials.secrets_in(self._base_url(), self.headers, self.api_key, *usual)
+        return credentials.secrets_in(self.base_url_in_use(), self.headers, self.api_key, *usual)
 
     @asynccontextmanager
     async def opened(self, session: "Session") -> AsyncIterator[None]:
@@ -95,12 +98,12 @@ class ModelTarget(Target, kw_only=True):
         settings = Settings(
             provider=provider,
             name=name,
-            base_url=self._base_url(),
-            api_key=self._api_key(),
+            base_url=self.base_url_in_use(),
+            api_key=self.api_key_in_use(),
             headers=headers,
             params=self.params,
             stream=self.stream,
-            tools=self._functions(),
+            tools=[_unwrapped(tool) for tool in self.tools],
         )
         # In a thread, because a judge opens while calls to the application are being timed.
         module = "shipworthy.llm.chat" if provider == "openai" else "shipworthy.llm.providers"
@@ -147,24 +150,22 @@ class ModelTarget(Target, kw_only=True):
         turns = asked if _is_conversation(asked) else [{"role": "user", "content": asked}]
         return [*messages, *map(_message, turns)]
 
-    def _functions(self) -> list[dict[str, Any]]:
-        """The tools without the wrapper that OpenAI's own form puts around each."""
-        return [
-            tool["function"]
-            if isinstance(tool.get("function"), dict)
-            else {key: value for key, value in tool.items() if key != "type"}
-            for tool in self.tools
-        ]
-
-    def _base_url(self) -> str | None:
+    def base_url_in_use(self) -> str | None:
         return self.base_url or self._variable("BASE_URL")
 
-    def _api_key(self) -> str | None:
+    def api_key_in_use(self) -> str | None:
         return credentials.header_text(self.api_key or self._variable("API_KEY") or "") or None
 
     def _variable(self, suffix: str) -> str | None:
         maker = self.model.partition(":")[0].removesuffix("-responses").removesuffix("-chat")
         return os.environ.get(f"{maker.upper()}_{suffix}") or None
+
+
+def _unwrapped(tool: dict[str, Any]) -> dict[str, Any]:
+    """A tool without the wrapper that OpenAI's own form puts around it."""
+    if isinstance(function := tool.get("function"), dict):
+        return function
+    return {key: value for key, value in tool.items() if key != "type"}
 
 
 def _is_conversation(value: Any) -> bool:

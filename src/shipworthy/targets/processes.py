@@ -24,7 +24,7 @@ class Finished(NamedTuple):
     returncode: int
     stdout: bytes
     stderr: bytes
-    overflowed: bool = False
+    overflowed: bool
     """It was stopped for writing too much, so `returncode` is not zero."""
 
 

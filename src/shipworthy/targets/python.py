@@ -19,6 +19,7 @@ from shipworthy.formats.replies import MAX_REPLY, too_large
 from shipworthy.targets import usercode
 from shipworthy.targets.base import Target
 from shipworthy.targets.session import Session
+from shipworthy.targets.threads import on_thread
 
 
 class PythonTarget(Target, kw_only=True):
@@ -37,11 +38,10 @@ class PythonTarget(Target, kw_only=True):
 
     @asynccontextmanager
     async def opened(self, session: Session) -> AsyncIterator[None]:
-        self._function = usercode.load(self.python, self._root)
+        self._function = session.importer.load(self.python, self._root)
         parameters = usercode.parameters(self._function)
-        self._takes_context = "context" in list(parameters)[1:] or any(
-            parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()
-        )
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        self._takes_context = takes_any or "context" in list(parameters)[1:]
         first = next(iter(parameters.values()), None)
         self._by_name = bool(first and first.kind is first.KEYWORD_ONLY and first.name == "input")
         if parameters:
@@ -60,9 +60,10 @@ class PythonTarget(Target, kw_only=True):
         return ((), {"input": given, **keywords}) if self._by_name else ((given,), keywords)
 
     async def call(self, request: Request) -> Reply:
-        answer = _Answer(self._function, *self._arguments(request))
+        arguments, keywords = self._arguments(request)
+        call = _Call(partial(self._function, *arguments, **keywords))
         try:
-            return await answer.collect()
+            return await call.collect()
         except (Unavailable, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -72,23 +73,19 @@ class PythonTarget(Target, kw_only=True):
             raise ApplicationError(traceback.format_exc()) from None
 
 
-class _Answer:
+class _Call:
     """One call, timed where it runs so that our own queueing stays out of its latency."""
 
-    def __init__(
-        self, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
-    ) -> None:
-        self.start = partial(function, *arguments, **keywords)
-        self.is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(
-            function
-        )
+    def __init__(self, start: Callable[[], Any]) -> None:
+        self.start = start
+        self.is_async = inspect.iscoroutinefunction(start) or inspect.isasyncgenfunction(start)
         self.reply = Reply()
         self.pieces: list[str] = []
         self.size = 0
         self.first_text_ms: float | None = None
 
     async def collect(self) -> Reply:
-        rest = self.begin() if self.is_async else await usercode.on_thread(self.begin)
+        rest = self.begin() if self.is_async else await on_thread(self.begin)
         if inspect.isawaitable(rest):
             rest = self.take(await rest)
         if isinstance(rest, AsyncIterator):

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager
+from copy import copy
 from functools import cached_property
 from typing import Annotated
 
@@ -19,6 +20,10 @@ from shipworthy.targets.base import Target
 from shipworthy.targets.session import Session
 
 RECORDED_COLUMNS = CASE_COLUMNS | REPLY_FIELDS
+_NEVER_ANSWERED = Unavailable(
+    reason="recorded_outage", advice="A provider or the harness failed in the recorded run."
+)
+NO_ROW = Unavailable(reason="no_recorded_row", advice="A case has no recorded row with its id.")
 
 
 class RecordedTarget(Target, kw_only=True):
@@ -83,14 +88,8 @@ class RecordedTarget(Target, kw_only=True):
         """The first reply recorded for the case: the other side of a pairwise check."""
         reply = self._first.get(request.case.id if request.case else "", NO_ROW)
         if isinstance(reply, Unavailable):
-            raise Unavailable(str(reply), reason=reply.reason, advice=reply.advice)
+            raise copy(reply)
         return reply
-
-
-_NEVER_ANSWERED = Unavailable(
-    reason="recorded_outage", advice="A provider or the harness failed in the recorded run."
-)
-NO_ROW = Unavailable(reason="no_recorded_row", advice="A case has no recorded row with its id.")
 
 
 class _Identifier:

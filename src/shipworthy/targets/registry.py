@@ -7,7 +7,7 @@ from shipworthy.core.errors import FieldError, did_you_mean
 from shipworthy.targets.base import Target
 
 KEYS = ("python", "model", "http", "command", "recorded")
-"""Each is also the name of its module, which is imported only when a contract uses it."""
+"""`http` is `HttpTarget` in the module `http`, which is imported only when a contract uses it."""
 
 
 def target_class(options: Collection[str]) -> type[Target]:
@@ -17,9 +17,6 @@ def target_class(options: Collection[str]) -> type[Target]:
     if not keys:
         hint = did_you_mean(next(iter(options), ""), KEYS)
         raise FieldError("", f"say how to reach it, such as `python: app:answer`. {hint}")
-    found: type[Target] = next(
-        item
-        for item in vars(import_module(f"{__package__}.{keys[0]}")).values()
-        if isinstance(item, type) and issubclass(item, Target) and vars(item).get("key") == keys[0]
-    )
+    module = import_module(f"{__package__}.{keys[0]}")
+    found: type[Target] = getattr(module, f"{keys[0].title()}Target")
     return found

@@ -1,4 +1,4 @@
-"""The calls of one run: opens targets, and adds time-outs, retries, caps, prices and the cache."""
+"""The one way in which a run calls a target, so that every call is bounded, retried and priced."""
 
 import asyncio
 import random
@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from copy import copy
 from typing import Any, Protocol, Self, TypeVar
 
 from shipworthy.core.encoding import digest
@@ -15,6 +16,8 @@ from shipworthy.core.spend import Limits, Spend
 from shipworthy.formats.replies import tidy
 from shipworthy.llm.prices import Prices
 from shipworthy.targets.base import Target
+from shipworthy.targets.caps import Caps, capped
+from shipworthy.targets.usercode import Importer
 
 T = TypeVar("T")
 
@@ -22,7 +25,8 @@ ATTEMPTS = 12
 """The most tries of one call, while other calls to the same target are getting through."""
 ATTEMPTS_WHEN_DOWN = 4
 FIRST_PAUSE = 0.5
-LONGEST_WAIT = 120.0
+LONGEST_PAUSE = 8.0
+LONGEST_RETRY_AFTER = 120.0
 FAILURES_BEFORE_GIVING_UP = 10
 """Calls in a row that a target may leave unanswered before the run stops asking it."""
 HANGS_BEFORE_GIVING_UP = 50
@@ -63,14 +67,15 @@ class Session:
         prices: Prices | None = None,
         cache: Cache | None = None,
     ) -> None:
+        limits = limits or Limits()
         self.timeout = timeout
+        self.importer = Importer(limits.time)
         self.prices = prices or Prices({})
         self.application, self.evaluation = Spend(), Spend()
         self.advice: Counter[str] = Counter()
         """Public sentences about what went wrong, with how often."""
-        self._limits = limits or Limits()
+        self._caps = Caps(limits, self.application, self.evaluation)
         self._cache = cache
-        self._started = time.monotonic()
         self._lines: dict[int, _Line] = {}
         self._opened = AsyncExitStack()
         self._pricing = asyncio.Lock()
@@ -138,7 +143,7 @@ class Session:
             except Unavailable as error:
                 is_down = line.answers == answers_before
                 hopeless = attempt >= (ATTEMPTS_WHEN_DOWN if is_down else ATTEMPTS)
-                if not error.retry or hopeless or (error.retry_after or 0) > LONGEST_WAIT:
+                if not error.retry or hopeless or (error.retry_after or 0) > LONGEST_RETRY_AFTER:
                     if error.permanent:
                         line.dead = error
                     # A target may decline or hang on some cases and serve the rest.
@@ -164,12 +169,11 @@ class Session:
         if not line.is_open:
             await self._open(line)
         while (pause := line.quiet_until - time.monotonic()) > 0 and not line.dead:
-            spend.waited_s += pause
-            await asyncio.sleep(min(pause, self._time_left()))
-            self._check_limits()
+            await self._wait(pause, spend)
+            self._caps.require_room()
         if line.dead:
-            raise Unavailable(str(line.dead), reason=line.dead.reason, advice=line.dead.advice)
-        self._check_limits()
+            raise copy(line.dead)  # raising one object again and again would grow its traceback
+        self._caps.require_room()
 
     async def _open(self, line: _Line) -> None:
         async with line.opening:
@@ -182,7 +186,7 @@ class Session:
 
     async def _attempt(self, line: _Line, request: Request, spend: Spend) -> Reply:
         spend.calls += 1
-        allowed, started = min(self.timeout, self._time_left()), time.perf_counter()
+        allowed, started = min(self.timeout, self._caps.time_left()), time.perf_counter()
         try:
             async with asyncio.timeout(allowed):
                 reply = await line.target.call(request)
@@ -201,7 +205,7 @@ class Session:
             raise Unavailable(reason="bad_reply", advice=advice) from None
         except TimeoutError:
             if allowed < self.timeout:
-                raise _capped("time") from None
+                raise capped("time") from None
             message = f"No answer within the {self.timeout:g} s `timeout`."
             if line.target.provider:
                 raise Unavailable(reason="timeout", advice=message) from None
@@ -211,30 +215,10 @@ class Session:
         spend.retries += 1
         if error.retry_after is not None:  # the limit is the server's, so every worker waits
             line.quiet_until = max(line.quiet_until, time.monotonic() + error.retry_after)
-            return
-        pause = min(FIRST_PAUSE * 2 ** (attempt - 1), 8) * random.uniform(0.5, 1)
+        else:
+            pause = min(FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE)
+            await self._wait(pause * random.uniform(0.5, 1), spend)
+
+    async def _wait(self, pause: float, spend: Spend) -> None:
         spend.waited_s += pause
-        await asyncio.sleep(min(pause, self._time_left()))
-
-    def _time_left(self) -> float:
-        if self._limits.time is None:
-            return float("inf")
-        return max(0.0, self._started + self._limits.time - time.monotonic())
-
-    def _check_limits(self) -> None:
-        limits, both = self._limits, (self.application, self.evaluation)
-        if limits.calls is not None and sum(spend.calls for spend in both) >= limits.calls:
-            raise _capped("calls")
-        if limits.usd is not None:
-            if any(spend.unpriced for spend in both):
-                advice = "`limits.usd` cannot be kept: a model has no price. Add it to `prices`."
-                raise Unavailable(reason="unknown_price", advice=advice)
-            if sum(spend.usd for spend in both) >= limits.usd:
-                raise _capped("usd")
-        if self._time_left() <= 0:
-            raise _capped("time")
-
-
-def _capped(limit: str) -> Unavailable:
-    advice = f"The run reached `limits.{limit}`. --resume goes on, with as much again."
-    return Unavailable(reason=f"{limit}_cap", advice=advice)
+        await asyncio.sleep(min(pause, self._caps.time_left()))

@@ -1,38 +1,52 @@
 """Imports and calls the user's Python functions: targets, hooks, checks and judges."""
 
-import asyncio
 import importlib
 import inspect
+import signal
 import threading
 import traceback
-import weakref
-from collections.abc import Callable
-from contextlib import suppress
-from contextvars import ContextVar
-from functools import reduce
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
 
 from shipworthy.core.errors import Unavailable, did_you_mean
 from shipworthy.targets.modules import make_importable
+from shipworthy.targets.threads import on_thread
 
 
-def load(reference: str, root: Path) -> Callable[..., Any]:
-    """Import `module:name` with the contract's folder importable."""
-    module_name, _, name = reference.partition(":")
-    make_importable(root)
-    try:
-        module = importlib.import_module(module_name)
-    except (Exception, SystemExit) as error:
-        missing = error.name if isinstance(error, ModuleNotFoundError) else None
-        cause = f"no module named `{missing}`" if missing else f"it raised {type(error).__name__}"
-        raise _cannot_import(reference, cause, traceback.format_exc()) from None
-    function = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)  # type: ignore[arg-type,return-value]
-    if not callable(function):
-        functions = [key for key, item in vars(module).items() if inspect.isfunction(item)]
-        raise _cannot_import(reference, f"no such function. {did_you_mean(name, functions)}"[:-1])
-    return function
+class Importer:
+    """Tries each import once in a run, for at most `patience` seconds."""
+
+    def __init__(self, patience: float | None) -> None:
+        self._patience = patience
+        self._found: dict[tuple[str, Path], Callable[..., Any] | Unavailable] = {}
+
+    def load(self, reference: str, root: Path) -> Callable[..., Any]:
+        """The function `module:name`, with the contract's folder importable."""
+        if (key := (reference, root)) not in self._found:
+            self._found[key] = self._import(reference, root)
+        if isinstance(found := self._found[key], Unavailable):
+            raise copy(found)
+        return found
+
+    def _import(self, reference: str, root: Path) -> Callable[..., Any] | Unavailable:
+        module_name, _, name = reference.partition(":")
+        make_importable(root)
+        try:
+            with _alarm(self._patience):
+                module = importlib.import_module(module_name)
+        except (Exception, SystemExit, _Overdue) as error:
+            return _cannot_import(reference, _cause(error), traceback.format_exc())
+        found: Any = module
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if not callable(found):
+            functions = [key for key, item in vars(module).items() if inspect.isfunction(item)]
+            return _cannot_import(reference, f"no such function. {did_you_mean(name, functions)}")
+        function: Callable[..., Any] = found
+        return function
 
 
 def parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
@@ -50,55 +64,38 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
     return await result if inspect.isawaitable(result) else result
 
 
-async def on_thread(job: Callable[[], Any]) -> Any:
-    thread = _thread.get() or _Thread()
-    _thread.set(thread)
+class _Overdue(BaseException):
+    """No `Exception`, which a module's own retry loop would catch."""
+
+
+@contextmanager
+def _alarm(seconds: float | None) -> Iterator[None]:
+    """Interrupt by signal: many modules can be imported only on the main thread."""
+    on_main = threading.current_thread() is threading.main_thread()
+    if not (seconds and on_main and hasattr(signal, "setitimer")):
+        yield
+        return
+
+    def ring(*_: object) -> None:
+        raise _Overdue
+
+    handler = signal.signal(signal.SIGALRM, ring)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
-        result, error = await thread.submit(job)
-    except asyncio.CancelledError:
-        _thread.set(None)  # it may never come back
-        raise
-    if error:
-        raise error
-    return result
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
 
 
-class _Thread:
-    """A daemon thread, so that a function which never returns cannot keep the process alive.
-
-    One serves each task, so a sample's hooks and target can share thread-bound connections.
-    """
-
-    def __init__(self) -> None:
-        self._jobs: SimpleQueue[Any] = SimpleQueue()
-        threading.Thread(target=_serve, args=(self._jobs,), daemon=True).start()
-        weakref.finalize(self, self._jobs.put, None)
-
-    def submit(self, job: Callable[[], Any]) -> asyncio.Future[tuple[Any, BaseException | None]]:
-        future = asyncio.get_running_loop().create_future()
-        self._jobs.put((job, future))
-        return future
-
-
-_thread: ContextVar[_Thread | None] = ContextVar("thread", default=None)
-
-
-def _serve(jobs: SimpleQueue[Any]) -> None:
-    for job, future in iter(jobs.get, None):
-        outcome: tuple[Any, BaseException | None]
-        try:
-            outcome = job(), None
-        except BaseException as error:
-            outcome = None, error
-        with suppress(RuntimeError):  # the run ended first
-            future.get_loop().call_soon_threadsafe(_settle, future, outcome)
-
-
-def _settle(future: asyncio.Future[Any], outcome: object) -> None:
-    if not future.done():
-        future.set_result(outcome)
+def _cause(error: BaseException) -> str:
+    if isinstance(error, _Overdue):
+        return "it took longer than `limits.time`."
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"no module named `{error.name}`."
+    return f"it raised {type(error).__name__}."
 
 
 def _cannot_import(reference: str, cause: str, detail: str = "") -> Unavailable:
-    advice = f"Cannot import `{reference}`: {cause}."
+    advice = f"Cannot import `{reference}`: {cause}"
     return Unavailable(detail, reason="import_failed", advice=advice, permanent=True)
