@@ -33,7 +33,6 @@ def test_the_interval_is_seeded_and_doubts_a_perfect_record():
     low, high = kappa_interval(pairs, [True, False])
     assert 0.7 < low < high < 1
     assert kappa_interval(reversed(pairs), [False, True]) == (low, high)
-    assert kappa_interval(pairs, [True, False], seed=1) != (low, high)
 
 
 def test_the_interval_covers_the_true_kappa():

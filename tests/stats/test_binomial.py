@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from shipworthy.stats.binomial import binomial_cdf, streak_length, streak_p
+from shipworthy.stats.binomial import LONGEST_STREAK, binomial_cdf, streak_length, streak_p
 
 
 @pytest.mark.parametrize("n", [0, 1, 7, 200, 1_000_000])
-@pytest.mark.parametrize("p", [0, 0.01, 0.5, 0.97, 1])
-def test_cdf_matches_scipy(n, p):
-    centre = int(n * p)
+def test_cdf_matches_scipy(n):
+    centre = n // 2
     for k in (-1, 0, 1, n // 3, centre - 900, centre, centre + 1, centre + 900, n - 1, n):
-        expected = stats.binom.cdf(k, n, p)
-        assert binomial_cdf(k, n, p) == pytest.approx(expected, rel=1e-7, abs=1e-250)
+        expected = stats.binom.cdf(k, n, 0.5)
+        assert binomial_cdf(k, n) == pytest.approx(expected, rel=1e-7, abs=1e-250)
 
 
 def test_a_streak_is_judged_at_the_worst_pass_rate():
@@ -23,5 +22,5 @@ def test_a_streak_is_judged_at_the_worst_pass_rate():
 def test_streak_length_is_the_shortest_that_is_significant():
     length = streak_length(200, 10, 0.005)
     assert streak_p(200, 10, length) <= 0.005 < streak_p(200, 10, length - 1)
-    assert streak_length(200, 10, 0.005, longest=length) == length
+    assert streak_length(200, 10, streak_p(200, 10, LONGEST_STREAK)) == LONGEST_STREAK
     assert streak_length(200, 1, 0.005) is None

@@ -1,6 +1,10 @@
 import pytest
 
-from shipworthy.stats.holm import holm, holm_levels
+from shipworthy.stats.holm import holm_levels, is_significant
+
+
+def holm(p_values, alpha):
+    return list(map(is_significant, p_values, holm_levels(p_values, alpha)))
 
 
 def test_each_significant_value_raises_the_level_for_the_next():

@@ -15,7 +15,7 @@ def test_the_spread_predicts_real_differences():
     low, high = noise.spread_interval()
     assert low < true < high < 1.2 * low
     assert low < noise.spread < high
-    assert noise.spread_interval() == (low, high) != noise.spread_interval(seed=1)
+    assert noise.spread_interval() == (low, high)
 
 
 def test_the_interval_narrows_past_the_largest_resample():

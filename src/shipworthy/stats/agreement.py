@@ -25,7 +25,7 @@ def cohen_kappa(pairs: Iterable[tuple[Label, Label]]) -> float | None:
 
 
 def kappa_interval(
-    pairs: Iterable[tuple[Label, Label]], classes: Iterable[Label], seed: int = 0
+    pairs: Iterable[tuple[Label, Label]], classes: Iterable[Label]
 ) -> tuple[float, float] | None:
     """A 90% interval for kappa, or None where kappa is undefined.
 
@@ -37,7 +37,7 @@ def kappa_interval(
         return None
     labels = sorted({*classes, *chain.from_iterable(counts)}, key=repr)
     shapes = {(a, b): counts[a, b] + 0.5 for a, b in product(labels, labels)}
-    gamma = random.Random(seed).gammavariate
+    gamma = random.Random(0).gammavariate
     tables = ({cell: gamma(shape, 1) for cell, shape in shapes.items()} for _ in range(DRAWS))
     kappas = [kappa for kappa in map(_kappa, tables) if kappa is not None]
     return quantile(kappas, 0.05), quantile(kappas, 0.95)

@@ -5,12 +5,6 @@ from collections.abc import Sequence
 from shipworthy.core.score import EPSILON
 
 
-def holm(p_values: Sequence[float], alpha: float) -> list[bool]:
-    """Which p-values are significant, in the order given."""
-    levels = holm_levels(p_values, alpha)
-    return [is_significant(p, level) for p, level in zip(p_values, levels, strict=True)]
-
-
 def holm_levels(p_values: Sequence[float], alpha: float) -> list[float]:
     """The level each p-value was held against; it is significant exactly when it is within it.
 

@@ -37,11 +37,11 @@ class Noise:
         """The standard deviation of the difference between the two means."""
         return power.spread([self._suite])
 
-    def spread_interval(self, seed: int = 0) -> tuple[float, float]:
+    def spread_interval(self) -> tuple[float, float]:
         """A 90% bootstrap interval for the spread, from resampling the cases."""
         import numpy as np
 
-        rng, variances = np.random.default_rng(seed), np.array(self._variances)
+        rng, variances = np.random.default_rng(0), np.array(self._variances)
         size = min(len(variances), LARGEST_RESAMPLE)
         means = [rng.choice(variances, size).mean() for _ in range(RESAMPLES)]
         observed = self._suite.variance

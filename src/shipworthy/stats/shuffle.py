@@ -94,9 +94,8 @@ class ScoreTally:
         ranked: list[tuple[float, int, list[float]]] = []
         for r, rows in self._mixed:
             variance = _squares(rows) * _variance_factor(rows.shape[1], r)
-            top = np.flatnonzero(
-                variance >= np.sort(variance)[-SHUFFLED_CASES:].min(initial=np.inf)
-            )
+            least = np.sort(variance)[-SHUFFLED_CASES:].min(initial=np.inf)
+            top = np.flatnonzero(variance >= least)
             top = top[np.lexsort((*rows[top].T, variance[top]))[-SHUFFLED_CASES:]]
             ranked += [(variance[index], r, rows[index].tolist()) for index in top]
         chosen, cost = [], 0
