@@ -1,31 +1,37 @@
-"""One tool call, in the spelling of any provider or framework."""
+"""Tool calls, in the spelling of any provider or framework."""
 
-from collections.abc import Mapping
+import re
 from contextlib import suppress
 from typing import Any
 
-from shipworthy.formats.json import JsonError, parse_json
+from shipworthy.core.reply import ToolCall
+from shipworthy.formats.json import JsonError, items_of, parse_json, plain
+from shipworthy.formats.numbers import to_count, to_number
+from shipworthy.formats.paths import KEYED, pick
 
-_KEYED = (dict, Mapping)
 _NAME = ("name", "tool", "tool_name", "toolName", "function")
 _ARGUMENTS = (
     *("arguments", "args", "input", "parameters", "params", "kwargs"),
     *("tool_input", "tool_args", "input_parameters", "inputParameters", "action"),
 )
+_ERROR_FLAGS = ("is_error", "isError", "error")
 _FAILED = ("error", "failed", "failure", "incomplete", "timeout", "denied", "rejected", "cancelled")
+_is_name_list = re.compile(r"[\w.-]+(\s*[,;|\n]\s*[\w.-]+)*").fullmatch
 
 
-def pick(item: Any, *names: str) -> Any:
-    """The first of these keys or attributes that holds a value."""
-    if isinstance(item, _KEYED):
-        for name in names:
-            if name in item and item[name] is not None:
-                return item[name]
-    elif item is not None:
-        for name in names:
-            if (value := getattr(item, name, None)) is not None:
-                return value
-    return None
+def read_calls(value: Any) -> list[ToolCall]:
+    """A reply's `tool_calls`, which may be mere names. Raises `ValueError`."""
+    if isinstance(value, str):
+        if not _is_name_list(value.strip()):
+            raise ValueError("must be a list of calls, or tool names with commas between them")
+        value = re.findall(r"[\w.-]+", value)
+    calls = []
+    for number, item in enumerate(items_of(value), 1):
+        try:
+            calls.append(_call(item))
+        except ValueError as error:
+            raise ValueError(f"call {number} {error}") from None
+    return calls
 
 
 def name_of(call: Any) -> str | None:
@@ -36,23 +42,58 @@ def name_of(call: Any) -> str | None:
 
 
 def arguments_of(call: Any) -> Any:
-    """The call's arguments, parsed if they are JSON text. Other text stays text."""
-    arguments = pick(_body(call), *_ARGUMENTS)
-    if isinstance(arguments, str):
+    return read_arguments(pick(_body(call), *_ARGUMENTS))
+
+
+def read_arguments(given: Any) -> Any:
+    """A call's arguments, parsed if they are JSON text. Other text stays text, for checks."""
+    if isinstance(given, str):
         with suppress(JsonError):
-            parsed = parse_json(arguments.strip() or "{}")
+            parsed = parse_json(given.strip() or "{}")
             return {} if parsed is None else parsed
-    return arguments
+    return given
 
 
 def has_failed(result: Any) -> bool:
     """Whether a result carries any format's mark of failure."""
+    if pick(result, *_ERROR_FLAGS, "success", "status") is None:
+        return False  # most carry none, and this runs for every call
     status = pick(result, "status")
     return (
-        any(pick(result, flag) for flag in ("is_error", "isError", "error"))
+        any(pick(result, flag) for flag in _ERROR_FLAGS)
         or pick(result, "success") is False
         or (isinstance(status, str) and status.lower() in _FAILED)
     )
+
+
+def _call(item: Any) -> ToolCall:
+    if isinstance(item, str):
+        item = {"name": item}
+    if (name := name_of(item)) is None:
+        raise ValueError("has no `name`")
+    ok = item.get("ok", True) if isinstance(item, KEYED) else getattr(item, "ok", True)
+    if ok not in (True, False, None):
+        raise ValueError("has an `ok` that is not true, false or null")
+    result = pick(item, "result", "output", "response")
+    call = ToolCall(plain(name), plain(arguments_of(item)), plain(result))
+    call.ok = False if has_failed(item) else None if ok is None else bool(ok)
+    if pick(item, "turn", "started", "finished") is not None:
+        _place_in_time(call, item)
+    return call
+
+
+def _place_in_time(call: ToolCall, item: Any) -> None:
+    try:
+        call.turn = to_count(pick(item, "turn")) or 0
+        call.started, call.finished = _time(pick(item, "started")), _time(pick(item, "finished"))
+    except ValueError as error:
+        raise ValueError(f"has a `turn`, `started` or `finished` that {error}") from None
+
+
+def _time(value: Any) -> float | None:
+    if hasattr(value, "timestamp"):
+        value = value.timestamp()
+    return None if value is None else to_number(value)
 
 
 def _body(call: Any) -> Any:

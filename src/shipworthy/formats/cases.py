@@ -9,7 +9,7 @@ import msgspec
 from shipworthy.core.case import Case, ExpectedTool, Severity
 from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.errors import FieldError, did_you_mean, quoted
-from shipworthy.formats.json import TOO_DEEP
+from shipworthy.formats.json import JsonError, items_of, parse_json
 from shipworthy.formats.mapping import Row, spelling
 
 
@@ -60,16 +60,15 @@ def _structured(value: Any, opening: str) -> Any:
     if not (isinstance(value, str) and value.lstrip()[:1] in tuple(opening)):
         return value
     try:
-        return msgspec.json.decode(value)
-    except msgspec.DecodeError:
-        return value
-    except RecursionError:
-        raise FieldError("", f"a cell {TOO_DEEP}") from None
+        return parse_json(value)
+    except JsonError as error:
+        if error.line:  # not JSON at all
+            return value
+        raise FieldError("", f"a cell {error}") from None
 
 
 def _items(value: Any) -> list[Any]:
-    value = _structured(value, "[")
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return items_of(_structured(value, "["))
 
 
 def _names(value: Any) -> list[Any]:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from shipworthy.core.errors import InputError, Problem
+from shipworthy.formats.mapping import Rows
 
 Record: TypeAlias = tuple[int | str, list[str]]
 """A place in the file, and the cells there."""
@@ -20,7 +21,7 @@ _is_figure = re.compile(r"[-+$€£%\d\s.,]*").fullmatch
 _TOTALS = frozenset(("total", "totals", "grand total", "sum", "average", "mean"))
 
 
-def named_rows(records: Iterable[Record], label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
+def named_rows(records: Iterable[Record], label: str) -> Rows:
     """The rows under the header. An unnamed column that holds something is called `column N`."""
     records = (record for record in records if any(map(str.strip, record[1])))
     head = list(islice(records, HEAD))

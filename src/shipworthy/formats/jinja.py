@@ -45,11 +45,7 @@ class _Dialect(SandboxedEnvironment):
         match operator, left, right:
             case "**", int(base), int(exponent):
                 _limit(len(str(base)) * exponent, MAX_DIGITS)
-            case ("*", list(items) | tuple(items), int(times)) | (
-                "*",
-                int(times),
-                list(items) | tuple(items),
-            ):
+            case ("*", [*_] as items, int(times)) | ("*", int(times), [*_] as items):
                 _limit(len(items) * times, MAX_SIZE)
         return super().call_binop(context, operator, left, right)
 

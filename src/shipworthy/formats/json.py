@@ -1,5 +1,6 @@
 """JSON as programs really write it, and any value as plain JSON data."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import jiter
@@ -30,8 +31,10 @@ def parse_json(text: str) -> Any:
 
 def plain(value: object) -> Any:
     """A copy made of dicts, lists, numbers and well-formed text. It raises `JsonError`."""
-    if value is None or (type(value) is str and value.isascii()):
-        return value
+    if value is None:
+        return None
+    if type(value) is str:
+        return value if value.isascii() else _plain_text(value)
     try:
         return jiter.from_json(to_json(value))
     except (RecursionError, ValueError) as error:
@@ -41,12 +44,29 @@ def plain(value: object) -> Any:
         raise JsonError("cannot be written as JSON") from None
 
 
-def plain_text(text: str) -> str:
-    """The text with U+FFFD for lone surrogates."""
+def unpacked(value: Any) -> Any:
+    """The list or mapping that a text holds as JSON. Any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return parse_json(value)
+        except JsonError:
+            pass
+    return value
+
+
+def items_of(value: Any) -> list[Any]:
+    """One item stands for a list of one. Pydantic models can be iterated, but are one item."""
+    if isinstance(value, list):
+        return value
+    one = isinstance(value, str | bytes | Mapping) or hasattr(value, "model_dump")
+    return list(value) if isinstance(value, Iterable) and not one else [value]
+
+
+def _plain_text(text: str) -> Any:
     try:
         text.encode()
     except UnicodeEncodeError:
-        return str(well_formed(text))
+        return well_formed(text)
     return text
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 from shipworthy.core.options import Names, Options, doc
 from shipworthy.core.policy import Labeller
 from shipworthy.core.score import EPSILON
-from shipworthy.formats.numbers import to_number
+from shipworthy.formats.numbers import number_or_none
 from shipworthy.formats.sources import Fields, FileFormat, RowFilter
 
 _PASS = ("pass", "passed", "yes", "y", "true", "t", "1", "1.0", "1,0", "ok", "correct", "✓", "✔")
@@ -63,19 +63,13 @@ class Scheme(NamedTuple):
         if self.pairwise:
             side = _SIDES.get(str(value).strip().lower())
             return Rating(side) if side else None
-        if self.range and (number := _number(value)) is not None:
+        number = None if isinstance(value, bool) else number_or_none(value)
+        if self.range and number is not None:
             low, high = self.range
             passed = number >= (high if self.threshold is None else self.threshold) - EPSILON
             label = "pass" if passed != self.negate else "fail"
             return Rating(label, number) if low <= number <= high else None
         verdict = to_verdict(value)
-        if verdict is None and (number := _number(value)) is not None:
+        if verdict is None and number is not None:
             verdict = to_verdict(number)  # a column formatted as 1.00
         return None if verdict is None else Rating("pass" if verdict else "fail")
-
-
-def _number(value: object) -> float | None:
-    try:
-        return None if isinstance(value, bool) else to_number(value)
-    except ValueError:
-        return None

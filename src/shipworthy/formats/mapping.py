@@ -1,7 +1,7 @@
 """`fields`: gives a row's columns the names that Shipworthy knows."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from shipworthy.core.case import Case
@@ -11,6 +11,8 @@ from shipworthy.formats.paths import ABSENT, getter
 from shipworthy.formats.templates import is_templated, names_in, template
 
 Row: TypeAlias = dict[str, Any]
+Rows: TypeAlias = Iterator[tuple[int | str, Row]]
+"""Each with its place in the file: a line number, or words such as "row 7"."""
 
 _MEANINGFUL = frozenset(Case.__struct_fields__ + Reply.__struct_fields__)
 

@@ -23,6 +23,13 @@ def to_number(value: object) -> float:
     return number
 
 
+def number_or_none(value: object) -> float | None:
+    try:
+        return None if value is None else to_number(value)
+    except ValueError:
+        return None
+
+
 def _with_decimal_point(text: str) -> str:
     if _GROUPED_BY_SPACES.fullmatch(text):
         return "".join(text.split()).replace(",", ".")

@@ -1,7 +1,7 @@
 """Paths into nested data, and the `where` filters built on them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
@@ -14,6 +14,22 @@ from shipworthy.core.options import Where
 
 ABSENT: Any = object()
 _MAPPINGS = (dict, Case)
+KEYED = (dict, Mapping)  # `dict` first, as it is far quicker to test
+
+
+def pick(item: Any, *names: str) -> Any:
+    """The first of these keys or attributes that holds a value."""
+    if item is None:
+        return None
+    if isinstance(item, KEYED):
+        for name in names:
+            if name in item and item[name] is not None:
+                return item[name]
+    else:
+        for name in names:
+            if (value := getattr(item, name, None)) is not None:
+                return value
+    return None
 
 
 @cache

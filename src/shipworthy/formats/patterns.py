@@ -30,10 +30,9 @@ def search(compiled: Any, text: str) -> Any:
 
 def find_all(compiled: Any, text: str) -> list[str]:
     """Each match, or the last group that it filled."""
+    matches = compiled.finditer(text, timeout=TIME_LIMIT)
     try:
-        return [
-            found[found.lastindex or 0] for found in compiled.finditer(text, timeout=TIME_LIMIT)
-        ]
+        return [found[found.lastindex or 0] for found in matches]
     except TimeoutError:
         raise _too_slow() from None
 

@@ -1,16 +1,16 @@
 """Rows from any file that a contract can name: a table, traces, or another tool's results."""
 
-from codecs import BOM_UTF8
-from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from jiter import from_json
+
 from shipworthy.core.errors import InputError, Problem, did_you_mean
+from shipworthy.formats.mapping import Rows
 from shipworthy.formats.tables import read_table
 
 Format: TypeAlias = Literal["table", "traces", "promptfoo", "inspect", "deepeval"]
-Records: TypeAlias = Iterator[tuple[int | str, dict[str, Any]]]
 
 _READERS = {
     "traces": "shipworthy.formats.traces.reader",
@@ -18,19 +18,19 @@ _READERS = {
     "inspect": "shipworthy.formats.results.inspect",
     "deepeval": "shipworthy.formats.results.deepeval",
 }
-_PEEK_BYTES = 1 << 19
+_PEEK = 1 << 19
 
 
-def read_records(path: Path, label: str, format: str | None = None) -> Records:
-    """Each row with its place in the file. Without `format`, the start of the file decides."""
+def read_records(path: Path, label: str, format: str | None = None) -> Rows:
+    """Without `format`, the start of the file decides."""
     format = format or _recognise(path, label)
     if format == "table":
         return read_table(path, label)
     if format not in _READERS:
         advice = did_you_mean(format, ["table", *_READERS])
         raise InputError(Problem(f"`{format}` is not a format. {advice}", label))
-    records: Records = import_module(_READERS[format]).read(path, label)
-    return records
+    rows: Rows = import_module(_READERS[format]).read(path, label)
+    return rows
 
 
 def _recognise(path: Path, label: str) -> str:
@@ -72,10 +72,7 @@ def _recognise(path: Path, label: str) -> str:
                 "is an lm-eval summary, which holds no samples. Run lm-eval with --log_samples "
                 "and name the samples file, mapping its columns with `fields`"
             )
-        case {"traceId": _, "localEndpoint": dict()} | [
-            {"traceId": _, "localEndpoint": dict()},
-            *_,
-        ]:
+        case {"localEndpoint": dict(), "traceId": _} | [{"localEndpoint": dict()}, *_]:
             message = "holds Zipkin spans, which are not supported. Export them as OTLP JSON"
         case _:
             return "table"
@@ -85,13 +82,11 @@ def _recognise(path: Path, label: str) -> str:
 def _peek(path: Path) -> Any:
     """The file's first JSON value, as far as it fits the peek; None if it starts otherwise."""
     try:
-        with path.open("rb") as file:
-            head = file.read(_PEEK_BYTES).removeprefix(BOM_UTF8).lstrip()
-        if not head.startswith((b"{", b"[")):
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            head = file.read(_PEEK).lstrip()
+        if not head.startswith(("{", "[")):
             return None
-        from jiter import from_json
-
         # Only the shape matters here, so a lone surrogate need not stop the parser.
-        return from_json(head.replace(b"\\ud", b"\\u0"), partial_mode=True)
+        return from_json(head.replace("\\ud", "\\u0").encode(), partial_mode=True)
     except (OSError, ValueError):
         return None  # the table reader says what is wrong, and where

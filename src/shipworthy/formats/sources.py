@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from shipworthy.core.errors import FieldError, InputError, Problem, did_you_mean
 from shipworthy.core.options import Names, Options, Where, doc, listed
 from shipworthy.formats.folder import Folder
-from shipworthy.formats.mapping import Row, mapper, put, spelling
+from shipworthy.formats.mapping import Row, Rows, mapper, put, spelling
 from shipworthy.formats.paths import matcher, root_of
 from shipworthy.formats.records import Format, read_records
 from shipworthy.formats.templates import is_templated, names_in
@@ -36,8 +36,8 @@ class Source(Options, kw_only=True):
 class File(NamedTuple):
     label: str
     name: str
-    rows: Iterator[tuple[int | str, Row]]
-    """Each with its line or row, filtered and mapped."""
+    rows: Rows
+    """Filtered and mapped."""
 
 
 def read_source(source: Source, folder: Folder, known: Collection[str]) -> Iterator[File]:
@@ -69,9 +69,10 @@ class _Reader:
         self.asked = {*early, *paths, *map(root_of, [*early, *paths]), *names_in(self.fields)}
         self.renamers: dict[tuple[str, ...], Callable[[Row], Row] | None] = {}
         self.kept = 0
-        self.columns_of_results: set[str] = set()
+        self.compared: dict[str, str] = {}
+        """The promptfoo columns (a prompt and a provider) that were kept, each with its file."""
 
-    def rows(self, path: Path, label: str) -> Iterator[tuple[int | str, Row]]:
+    def rows(self, path: Path, label: str) -> Rows:
         before, after, apply, renamers = self.before, self.after, self.map, self.renamers
         place: int | str = ""
         try:
@@ -88,8 +89,9 @@ class _Reader:
                 if after and not after(row):
                     continue
                 if "column" in row and "graders" in row:
-                    self.columns_of_results.add(str(row["column"]))
-                    self.require_one_column()
+                    self.compared[str(row["column"])] = label
+                    if len(self.compared) > 1:
+                        continue  # refused in the end, when all of them can be named
                 self.kept += 1
                 yield place, row
         except FieldError as error:
@@ -121,15 +123,14 @@ class _Reader:
         return rename
 
     def require_one_column(self) -> None:
-        if len(self.columns_of_results) > 1:
-            names = " and ".join(f"`{name}`" for name in sorted(self.columns_of_results))
-            raise FieldError(
-                "",
-                f"holds results of several prompts or providers, such as {names}. "
-                "Choose one with `where: {column: ...}`",
-            )
+        if len(self.compared) > 1:
+            names = ", ".join(f"`{name}`" for name in sorted(self.compared))
+            message = f"holds results of several prompts or providers: {names}"
+            *_, label = self.compared.values()
+            raise InputError(Problem(f"{message}. Choose one with `where: {{column: ...}}`", label))
 
     def finish(self) -> None:
+        self.require_one_column()
         headers = {header for headers in self.renamers for header in headers}
         spelled = set(map(spelling, headers))
         for path in self.filtered:

@@ -1,16 +1,15 @@
 """Rows from a file of cases, recorded replies or labels, whatever its format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from jiter import from_json
 
 from shipworthy.core.errors import InputError, Problem
 from shipworthy.formats.json import JsonError, parse_json, plain
+from shipworthy.formats.mapping import Rows
 from shipworthy.formats.text import read_text, reading
-
-Rows: TypeAlias = Iterator[tuple[int | str, dict[str, Any]]]
 
 _LIST_KEYS = (
     *("cases", "rows", "tests", "test_cases", "examples", "samples", "questions", "goldens"),
@@ -21,9 +20,9 @@ _NOT_A_ROW = "is not an object. Each row needs named fields, such as `input`"
 
 
 def read_table(path: Path, label: str) -> Rows:
-    """Each row with its place: a line number, or words such as "row 7". Raises `InputError`."""
+    """The suffix names the format. Raises `InputError`."""
     if (reader := _READERS.get(path.suffix.lower())) is None:
-        message = f"is not in a known format. Save it as one of: {', '.join(SUFFIXES)}"
+        message = f"is not in a known format. Save it as one of: {', '.join(_READERS)}"
         raise InputError(Problem(message, label))
     return reader(path, label)
 
@@ -127,4 +126,3 @@ _READERS: dict[str, Callable[[Path, str], Rows]] = {
     ".tsv": _delimited,
     ".xlsx": _workbook,
 }
-SUFFIXES = tuple(_READERS)

@@ -1,12 +1,11 @@
 """Token counts, in the spelling of any provider or framework."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from shipworthy.core.errors import FieldError
 from shipworthy.core.reply import Usage
-from shipworthy.formats.calls import pick
 from shipworthy.formats.numbers import to_count
+from shipworthy.formats.paths import KEYED, pick
 
 _INPUT = ("prompt_tokens", "input_tokens")
 _OUTPUT = ("completion_tokens", "output_tokens")
@@ -21,10 +20,10 @@ def read_usage(given: Any, model: str | None) -> list[Usage] | None:
     """One `Usage` for each that is given. `model` stands in where one names no model."""
     if isinstance(given, list | tuple):
         return [_usage(item, model) for item in given]
-    if isinstance(given, Mapping):
+    if isinstance(given, KEYED):
         if not given:
             return None
-        if all(isinstance(item, Mapping) for item in given.values()):  # LangChain's, by model
+        if all(isinstance(item, KEYED) for item in given.values()):  # LangChain's, by model
             return [_usage(item, str(name)) for name, item in given.items()]
     return [_usage(given, model)]
 
@@ -51,11 +50,13 @@ def _usage(item: Any, model: str | None) -> Usage:
 
 
 def _has(item: Any, name: str) -> bool:
-    return name in item if isinstance(item, Mapping) else hasattr(item, name)
+    return name in item if isinstance(item, KEYED) else hasattr(item, name)
 
 
 def _count(item: Any, *names: str) -> int | None:
+    if item is None or (count := pick(item, *names)) is None:
+        return None
     try:
-        return None if item is None else to_count(pick(item, *names))
+        return to_count(count)
     except ValueError as error:
         raise FieldError("usage", f"a token count {error}") from None

@@ -190,3 +190,23 @@ def test_damage(tmp_path):
     jaeger = {"traceID": "a", "spanID": "b", "startTime": 1, "duration": 1, "processID": "p"}
     jaeger |= {"tags": [{"key": key, "value": plain} for key, plain in (CHAT | USED).items()]}
     assert refused_when_damaged(tmp_path, {"data": [{"spans": [jaeger]}]}, "traces")
+
+
+def test_tool_calls_that_were_cut_short_are_not_no_calls(row_of):
+    def answer(calls):
+        choice = ("gen_ai.choice", {"content": "Deleting it.", "tool_calls": calls})
+        return row_of(span(1, 0, 0, 1, CHAT | ASKED, [choice]))
+
+    calls = json.dumps([{"name": "delete", "arguments": {"path": "/"}}])
+    assert [call["name"] for call in answer(calls)["tool_calls"]] == ["delete"]
+    assert answer("[]")["tool_calls"] == []
+    assert "tool_calls" not in answer(calls[:-9])
+
+
+def test_content_parts_that_were_cut_short_are_not_no_calls(row_of):
+    def answer(content):
+        return row_of(span(1, 0, 0, 1, CHAT | ASKED | {"gen_ai.completion.0.content": content}))
+
+    parts = json.dumps([{"type": "text", "text": "Sure."}, {"type": "tool_use", "name": "delete"}])
+    assert [call["name"] for call in answer(parts)["tool_calls"]] == ["delete"]
+    assert answer(parts[:-9]).keys().isdisjoint({"tool_calls", "output"})

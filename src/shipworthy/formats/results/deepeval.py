@@ -1,12 +1,12 @@
 """deepeval's test runs: `test_run_*.json` and `.deepeval/.latest_*.json`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from shipworthy.formats.documents import Origin, lowest, observed
+from shipworthy.formats.mapping import Rows
 from shipworthy.formats.results.rows import Scores, case_id, columns, told_apart
 from shipworthy.formats.text import read_text
 
@@ -74,7 +74,7 @@ class _Run(Struct, rename="camel"):
     test_failed: int | None = None
 
 
-def read(path: Path, label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
+def read(path: Path, label: str) -> Rows:
     origin = Origin(label, "a deepeval test run")
     body = origin.document(read_text(path, label))
     run = origin.shaped(body.get("testRunData", body) if isinstance(body, dict) else body, _Run)

@@ -1,6 +1,5 @@
 """Inspect's logs, as `.json` or `.eval`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -8,6 +7,7 @@ from zipfile import ZipFile
 from msgspec import Struct
 
 from shipworthy.formats.documents import Origin
+from shipworthy.formats.mapping import Rows
 from shipworthy.formats.results.inspect_archive import DAMAGE, read_entry
 from shipworthy.formats.results.inspect_samples import row_of
 from shipworthy.formats.text import read_text, reading
@@ -33,7 +33,7 @@ class _Log(Struct):
     samples: list[Any] | None = None
 
 
-def read(path: Path, label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
+def read(path: Path, label: str) -> Rows:
     origin = Origin(label, "an Inspect log")
     if path.suffix.lower() == ".eval":
         yield from _archive(path, origin)
@@ -44,7 +44,7 @@ def read(path: Path, label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
         yield _record(sample, log, origin.at(f"sample {number}"))
 
 
-def _archive(path: Path, origin: Origin) -> Iterator[tuple[int | str, dict[str, Any]]]:
+def _archive(path: Path, origin: Origin) -> Rows:
     with reading(origin.label), path.open("rb") as file:
         try:
             archive = ZipFile(file)
@@ -80,7 +80,5 @@ def _require_whole(log: _Log, samples: int, origin: Origin) -> None:
 
 
 def _record(sample: Any, log: _Log, origin: Origin) -> tuple[int | str, dict[str, Any]]:
-    return origin.place, row_of(sample, origin) | {
-        "task": log.eval.task,
-        "provider": log.eval.model,
-    }
+    about = {"task": log.eval.task, "provider": log.eval.model}
+    return origin.place, row_of(sample, origin) | about

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct, field
 
 from shipworthy.core.errors import FieldError
+from shipworthy.formats.conversation import read_messages
 from shipworthy.formats.documents import Origin, observed, question
-from shipworthy.formats.messages import read_messages
-from shipworthy.formats.numbers import to_number
+from shipworthy.formats.numbers import number_or_none
 from shipworthy.formats.results.rows import columns
 
 _ATTACHMENT = "attachment://"
@@ -127,9 +127,8 @@ def _reply(sample: _Sample, origin: Origin) -> dict[str, Any]:
             return {"unavailable": True}
         return {"error": sample.error.message or "error"}
     # The sample's own totals include what model-graded scorers spent.
-    spent = [
-        (str(e.model), origin.shaped(e.output or {}, _Output).usage) for e in calls if not e.error
-    ]
+    answered = [call for call in calls if not call.error]
+    spent = [(str(e.model), origin.shaped(e.output or {}, _Output).usage) for e in answered]
     if not events:
         spent = list(sample.model_usage.items())
     costs = [usage.total_cost for _, usage in spent if usage and usage.total_cost is not None]
@@ -196,11 +195,8 @@ def _scores(scores: dict[str, _Score]) -> Iterator[tuple[str, float | None]]:
         else:
             named = {scorer: value}
         for name, item in named.items():
-            yield name, None if unread or score.reason == "grader_failed" else _number(item)
+            yield name, None if unread or score.reason == "grader_failed" else _grade(item)
 
 
-def _number(value: Any) -> float | None:
-    try:
-        return to_number(_GRADES.get(value.lower(), value) if isinstance(value, str) else value)
-    except ValueError:
-        return None
+def _grade(value: Any) -> float | None:
+    return number_or_none(_GRADES.get(value.lower(), value) if isinstance(value, str) else value)

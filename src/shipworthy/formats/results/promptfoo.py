@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from shipworthy.formats.documents import Origin, observed
+from shipworthy.formats.mapping import Rows
 from shipworthy.formats.results.promptfoo_scores import Assertion, Grading, graders, scores_of
 from shipworthy.formats.results.rows import case_id, columns, told_apart
 from shipworthy.formats.text import read_text
@@ -97,7 +97,7 @@ class _Summary(Struct):
     table: _Table = field(default_factory=_Table)
 
 
-def read(path: Path, label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
+def read(path: Path, label: str) -> Rows:
     origin = Origin(label, "a promptfoo result file")
     placed, prompts = _load(origin, read_text(path, label))
     results = list(placed.values())
@@ -105,18 +105,18 @@ def read(path: Path, label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
         raise origin.refusal("holds no results. Check the run's tests and filters")
     if any(str(r.error).startswith("Evaluation exceeded max duration") for r in results):
         raise origin.refusal("is an unfinished run: it reached its time limit. Run it again")
-    pairs = _pairs(results, prompts)
+    names = _column_names(results, prompts)
     ids = told_apart(map(_identity, results))
     for (place, result), name in zip(placed.items(), ids, strict=True):
         test = result.test_case
-        provider, prompt = pairs[_column(result)]
+        provider, prompt = names[_column(result)]
         row = observed(
             id=name,
             input=_variables(result),
             description=test.description,
             provider=provider or None,
             prompt=prompt,
-            column=" / ".join(filter(None, (provider, prompt))) if len(pairs) > 1 else None,
+            column=" / ".join(filter(None, (provider, prompt))) if len(names) > 1 else None,
             success=result.success,
         )
         reply = _reply(result)
@@ -157,11 +157,11 @@ def _column(result: _Result) -> tuple[int, str, str]:
     return result.prompt_idx, provider, result.prompt.label or result.prompt.display
 
 
-def _pairs(results: list[_Result], labels: list[str]) -> dict[object, tuple[str, str]]:
+def _column_names(results: list[_Result], labels: list[str]) -> dict[object, tuple[str, str]]:
     """A printable provider and prompt name per column. An unlabelled prompt's label is its text."""
     found = {_column(result): str(result.prompt.raw) for result in results}
     order = list(dict.fromkeys([*labels, *(label for _, _, label in sorted(found))]))
-    pairs: dict[object, tuple[str, str]] = {}
+    names: dict[object, tuple[str, str]] = {}
     seen: Counter[tuple[str, str]] = Counter()
     for column, text in sorted(found.items()):
         _, provider, label = column
@@ -169,8 +169,8 @@ def _pairs(results: list[_Result], labels: list[str]) -> dict[object, tuple[str,
         prompt = label if named else f"prompt-{order.index(label) + 1}"
         seen[provider, prompt] += 1
         twin = seen[provider, prompt]
-        pairs[column] = (f"{provider}#{twin}" if twin > 1 else provider, prompt)
-    return pairs
+        names[column] = (f"{provider}#{twin}" if twin > 1 else provider, prompt)
+    return names
 
 
 def _variables(result: _Result) -> dict[str, Any]:

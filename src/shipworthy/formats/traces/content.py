@@ -1,18 +1,20 @@
 """What a span was asked and what it answered, in each convention, as OpenAI-style messages."""
 
-import json
 import re
 from typing import Any
 
 from shipworthy.core.encoding import to_text
-from shipworthy.formats.calls import arguments_of, name_of, pick
+from shipworthy.formats.calls import arguments_of, name_of
+from shipworthy.formats.json import unpacked
+from shipworthy.formats.messages import ROLES
+from shipworthy.formats.paths import pick
 from shipworthy.formats.traces.spans import Attributes, Span
 
 Message = dict[str, Any]
 
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 _MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
 _opens_messages = re.compile(r'\s*\[\s*\{\s*"(role|tool\.name)"').match
+_opens_parts = re.compile(r'\s*\[\s*\{\s*"type":\s*"(text|tool_use|tool_call|thinking)"').match
 _PART_TYPES = (
     *("text", "tool_call", "tool_call_response", "tool_use", "tool_result", "reasoning"),
     *("thinking", "refusal", "image", "image_url", "audio", "file", "document", "blob", "uri"),
@@ -24,16 +26,6 @@ _PART_KEYS = frozenset(
         *("inline_data", "file_data", "toolUse", "toolResult", "reasoningContent"),
     )
 )
-
-
-def parsed(value: Any) -> Any:
-    """Attributes cannot nest everywhere, so lists and mappings often arrive as JSON text."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            pass
-    return value
 
 
 def indexed(attributes: Attributes, prefix: str, wrapper: str = "") -> list[Attributes]:
@@ -61,7 +53,7 @@ def inputs(span: Span) -> list[Message]:
         or _flattened(attributes, "gen_ai.prompt")
         or attributes.get("gen_ai.prompt")
         or events
-        or pick(parsed(attributes.get("gcp.vertex.agent.llm_request")), "contents"),
+        or pick(unpacked(attributes.get("gcp.vertex.agent.llm_request")), "contents"),
         "user",
     )
 
@@ -69,7 +61,7 @@ def inputs(span: Span) -> list[Message]:
 def outputs(span: Span) -> list[Message]:
     attributes = span.attributes
     choices = [
-        parsed(event.attributes.get("message", event.attributes))
+        unpacked(event.attributes.get("message", event.attributes))
         for event in span.events
         if event.name == "gen_ai.choice"
     ]
@@ -79,21 +71,11 @@ def outputs(span: Span) -> list[Message]:
         or _flattened(attributes, "gen_ai.completion")
         or attributes.get("gen_ai.completion")
         or [choice if isinstance(choice, dict) else {"content": choice} for choice in choices]
-        or pick(parsed(attributes.get("gcp.vertex.agent.llm_response")), "content")
+        or pick(unpacked(attributes.get("gcp.vertex.agent.llm_response")), "content")
     )
     if isinstance(given, dict):
         given = [given]
-    elif not given and (plain := attributes.get("gen_ai.output")) is not None:
-        match parsed(plain):  # any-agent's own attribute
-            case [{"tool.name": _}, *_] as asked:
-                calls = [
-                    {"name": pick(r, "tool.name"), "args": pick(r, "tool.args")} for r in asked
-                ]
-                given = [{"tool_calls": calls}]
-            case str(text) if _opens_messages(text):
-                pass
-            case _:
-                given = [{"content": plain}]
+    given = given or _any_agent_output(attributes.get("gen_ai.output"))
     return [m for m in messages_in(given, "assistant") if m["role"] == "assistant"]
 
 
@@ -107,7 +89,7 @@ def is_conversation(value: Any) -> bool:
 
 def messages_in(given: Any, role: str) -> list[Message]:
     """Text that holds no messages is one message in `role`."""
-    value = parsed(given)
+    value = unpacked(given)
     if is_conversation(value):
         items = value["messages"] if isinstance(value, dict) else value
     elif isinstance(given, list):
@@ -119,9 +101,19 @@ def messages_in(given: Any, role: str) -> list[Message]:
     return [m for item in items if isinstance(item, dict) for m in _messages(item, role)]
 
 
+def _any_agent_output(output: Any) -> list[Message]:
+    match unpacked(output):
+        case [{"tool.name": _}, *_] as asked:
+            calls = [{"name": pick(r, "tool.name"), "args": pick(r, "tool.args")} for r in asked]
+            return [{"tool_calls": calls}]
+        case str(text) if _opens_messages(text):  # cut short
+            return []
+    return [] if output is None else [{"content": output}]
+
+
 def _whole(messages: Any) -> list[Any] | None:
     """Messages cut by a limit on attribute length could hide a tool call, so they go unobserved."""
-    return value if isinstance(value := parsed(messages), list) else None
+    return value if isinstance(value := unpacked(messages), list) else None
 
 
 def _flattened(attributes: Attributes, prefix: str) -> list[Attributes]:
@@ -143,27 +135,23 @@ def _messages(item: Attributes, default_role: str) -> list[Message]:
     if isinstance(fields := pick(item, "kwargs", "data"), dict):  # LangChain's serialised forms
         item = fields
     role = str(pick(item, "role", "type") or default_role).lower()
-    role = _ROLES.get(role, role)
+    role = ROLES.get(role, role)
     body = pick(item, "parts", "content")
     if role == "tool" and not item.get("parts"):
         return [_result(pick(item, "tool_call_id", "id"), body)]
-    parts = parsed(body)
-    if isinstance(body, list) and all(isinstance(part, dict) for part in body):
-        parts = body
-    elif not (isinstance(parts, list) and parts and all(map(_is_part, parts))):
-        parts = [{"text": body}]
-    listed = parsed(item.get("tool_calls"))
+    listed = unpacked(item.get("tool_calls"))
+    if isinstance(listed, str) and listed.lstrip().startswith("["):
+        return []  # cut short, and without its calls the message would say that there were none
     requests, texts, results = list(listed) if isinstance(listed, list) else [], [], []
-    for part in parts:
+    for part in _parts(body):
         kind = part.get("type")
         if request := pick(part, "function_call", "toolUse"):
             requests.append(request)
         elif kind in ("tool_call", "server_tool_call", "tool_use"):
             requests += [] if listed else [part]
         elif answer := pick(part, "function_response", "toolResult"):
-            results.append(
-                _result(pick(answer, "id", "toolUseId"), pick(answer, "response", "content"))
-            )
+            result = pick(answer, "response", "content")
+            results.append(_result(pick(answer, "id", "toolUseId"), result))
         elif kind in ("tool_call_response", "tool_result"):
             result = pick(part, "response", "result", "content")
             results.append(_result(pick(part, "id", "tool_use_id"), result))
@@ -172,15 +160,18 @@ def _messages(item: Attributes, default_role: str) -> list[Message]:
     said = [to_text(text) for text in texts if text is not None]
     message: Message = {"role": role, "content": "".join(said) if said else None}
     if requests:
-        message["tool_calls"] = [
-            {
-                "id": _id(pick(r, "id", "toolUseId")),
-                "name": name_of(r) or "unnamed",
-                "arguments": arguments_of(r),
-            }
-            for r in requests
-        ]
+        message["tool_calls"] = [_call(request) for request in requests]
     return [*results, message] if said or requests else results
+
+
+def _parts(body: Any) -> list[Attributes]:
+    if isinstance(body, list) and all(isinstance(part, dict) for part in body):
+        return body
+    parts = unpacked(body)
+    if isinstance(parts, list) and parts and all(map(_is_part, parts)):
+        return parts
+    cut_short = isinstance(parts, str) and _opens_parts(parts)
+    return [] if cut_short else [{"text": body}]
 
 
 def _is_part(part: Any) -> bool:
@@ -190,6 +181,11 @@ def _is_part(part: Any) -> bool:
     if "type" in part:
         return str(part["type"]).endswith(_PART_TYPES)
     return not _PART_KEYS.isdisjoint(part) and part.keys() <= _PART_KEYS
+
+
+def _call(request: Any) -> dict[str, Any]:
+    call_id, name = _id(pick(request, "id", "toolUseId")), name_of(request) or "unnamed"
+    return {"id": call_id, "name": name, "arguments": arguments_of(request)}
 
 
 def _result(call_id: Any, content: Any) -> Message:

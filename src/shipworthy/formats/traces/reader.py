@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from shipworthy.formats.documents import Origin
+from shipworthy.formats.mapping import Rows
 from shipworthy.formats.text import read_text
+from shipworthy.formats.traces import flat, jaeger, otlp
 from shipworthy.formats.traces.rows import EVALUATION, row_of
-from shipworthy.formats.traces.spans import Event, Span, decode
+from shipworthy.formats.traces.spans import Event, Span
 from shipworthy.formats.traces.steps import steps_of
 
 Traces = dict[str, dict[str, Span]]
@@ -21,7 +23,7 @@ _SPAN_DETAILS = (
 )
 
 
-def read(path: Path, label: str) -> Iterator[tuple[int | str, dict[str, Any]]]:
+def read(path: Path, label: str) -> Rows:
     origin = Origin(label, "a trace export")
     found = False
     for trace, spans in read_spans(path, label).items():
@@ -44,7 +46,7 @@ def read_spans(path: Path, label: str) -> Traces:
     traces: Traces = {}
     logs: list[Event] = []
     for line, document in origin.documents(read_text(path, label)):
-        for item in decode(document, origin.at(line)):
+        for item in _decode(document, origin.at(line)):
             if isinstance(item, Event):
                 logs.append(item)
             elif item.trace and item.id:
@@ -53,6 +55,33 @@ def read_spans(path: Path, label: str) -> Traces:
                 raise origin.at(line).refusal("has a span without its ids. Export it again")
     _attach(logs, traces)
     return traces
+
+
+def _decode(document: Any, origin: Origin) -> Iterator[Span | Event]:
+    for item in document if isinstance(document, list) else [document]:
+        match item:
+            case {"resourceMetrics": _} | {"resource_metrics": _}:
+                pass
+            case {"resourceSpans": _} | {"batches": _} | {"resourceLogs": _}:
+                yield from otlp.decode(origin.shaped(item, otlp.Export))
+            case {"trace": {"resourceSpans": _} as export}:
+                yield from otlp.decode(origin.shaped(export, otlp.Export))
+            case {"resource_spans": _}:
+                raise origin.refusal(
+                    "has snake_case keys, which OTLP JSON does not allow. "
+                    "Export it without preserving_proto_field_name"
+                )
+            case {"data": traces}:
+                for trace in origin.shaped(traces, list[jaeger.Trace]):
+                    yield from jaeger.decode(trace)
+            case {"spans": [{"spanID": _}, *_]}:
+                yield from jaeger.decode(origin.shaped(item, jaeger.Trace))
+            case {"spans": spans}:
+                yield from map(flat.span_of, origin.shaped(spans, list[flat.Dump]))
+            case {"body": _, "severity_number": _}:
+                yield flat.event_of(origin.shaped(item, flat.Log))
+            case _:
+                yield flat.span_of(origin.shaped(item, flat.Dump))
 
 
 def _attach(logs: list[Event], traces: Traces) -> None:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
-from shipworthy.formats.calls import pick
 from shipworthy.formats.documents import lowest, observed, question
-from shipworthy.formats.traces.content import Message, indexed, is_conversation, messages_in, parsed
+from shipworthy.formats.json import unpacked
+from shipworthy.formats.paths import pick
+from shipworthy.formats.traces.content import Message, indexed, is_conversation, messages_in
 from shipworthy.formats.traces.spans import Span
 from shipworthy.formats.traces.steps import Step
 from shipworthy.formats.traces.tools import tool_calls
@@ -17,13 +19,14 @@ EVALUATION = "gen_ai.evaluation.name"
 
 _FRAMES = ("", "agent", "chain")  # the kinds of step that hold calls and are none
 _FEEDBACK = ("gen_ai.user.feedback", "user.feedback", "user_feedback")
+_SCORE = ("gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
 _THUMBS = {"up": 1, "thumbs_up": 1, "positive": 1, "down": 0, "thumbs_down": 0, "negative": 0}
 _CONTENT = re.compile(
     r"^(input|output|llm|retrieval|embedding|exception|logfire|pydantic_ai|final_result|metadata$)"
     r"|^gen_ai\.(input|output|prompt|completion|tool|retrieval)|^(tool|traceloop\.entity)[._]"
     r"|^gcp\.vertex\.agent\.(llm|tool)_|header|url\.(full|query)|http\.(url|target)"
     r"|(message|prompt|instruction|description|comment|question|answer|query|text|body|content)s?$"
-).search
+)
 _LONGEST_LABEL = 200
 
 
@@ -58,22 +61,19 @@ def row_of(steps: list[Step], spans: list[Span]) -> dict[str, Any] | None:
     failures = (step.span.error for step in blamed if step.kind in _FRAMES)
     tools = tool_calls(steps, start)
     retrievals = [step for step in work if step.kind == "retrieval"]
-    return (
-        row
-        | spending(steps)
-        | observed(
-            output=output,
-            messages=_exchange(last) if last and output is not None and tools is not None else None,
-            tool_calls=tools,
-            retrieved=_documents(retrievals),
-            latency_ms=round(max(end - start, 0) * 1000, 3),
-            model_calls=sum(step.kind in ("model", "embedding") for step in work) or None,
-            retrievals=len(retrievals) or None,
-            model=last and model_of(last),
-            scores=lowest(_scores(spans)) or None,
-            error=next(filter(None, failures), None),
-        )
+    reply = observed(
+        output=output,
+        messages=_exchange(last) if last and output is not None and tools is not None else None,
+        tool_calls=tools,
+        retrieved=_documents(retrievals),
+        latency_ms=round(max(end - start, 0) * 1000, 3),
+        model_calls=sum(step.kind in ("model", "embedding") for step in work) or None,
+        retrievals=len(retrievals) or None,
+        model=last and model_of(last),
+        scores=lowest(_scores(spans)) or None,
+        error=next(filter(None, failures), None),
     )
+    return row | spending(steps) | reply
 
 
 def _roots(steps: list[Step]) -> list[Step]:
@@ -94,28 +94,33 @@ def _about(steps: list[Step], outer: list[Step], start: float) -> dict[str, Any]
     attributes: dict[str, Any] = {}
     for step in reversed(outer):
         attributes |= step.span.attributes
-    if isinstance(metadata := parsed(attributes.get("metadata")), dict):
+    if isinstance(metadata := unpacked(attributes.get("metadata")), dict):
         attributes |= {f"metadata.{name}": value for name, value in metadata.items()}
     return observed(
         timestamp=datetime.fromtimestamp(max(start, 0), UTC).isoformat(timespec="milliseconds"),
         service=outer[0].span.service,
         provider=anywhere("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system"),
         conversation_id=anywhere("gen_ai.conversation.id", "session.id"),
-        tags=tags if isinstance(tags := parsed(attributes.get("tag.tags")), list) else None,
+        tags=tags if isinstance(tags := unpacked(attributes.get("tag.tags")), list) else None,
         attributes={
             name: value
             for name, value in attributes.items()
             if isinstance(value, str | int | float)
             and len(str(value)) <= _LONGEST_LABEL
-            and not _CONTENT(name)
+            and not _names_content(name)
         },
     )
+
+
+@lru_cache(1024)  # the same few names are on every span
+def _names_content(attribute: str) -> bool:
+    return bool(_CONTENT.search(attribute))
 
 
 def _request(outer: list[Step], first: Step | None) -> dict[str, Any]:
     """What the application was asked. A model's prompt is second best: it has been templated."""
     for step in outer:
-        value = parsed(given := step.get("input.value"))
+        value = unpacked(given := step.get("input.value"))
         if asked := question(messages_in(value, "user") if is_conversation(value) else step.inputs):
             return asked
         if given and not is_conversation(value):
@@ -128,7 +133,7 @@ def _request(outer: list[Step], first: Step | None) -> dict[str, Any]:
 def _answer(outer: list[Step], last: Step | None) -> Any:
     said = _text(last.outputs) if last else None
     for step in outer:
-        value = parsed(given := step.get("output.value", "final_result"))
+        value = unpacked(given := step.get("output.value", "final_result"))
         if is_conversation(value):
             given = _text(messages_in(value, "assistant")[-1:])
         elif said and isinstance(value, dict) and said in value.values():
@@ -152,10 +157,10 @@ def _exchange(last: Step) -> list[Message] | None:
 def _documents(retrievals: list[Step]) -> list[Any] | None:
     lists = []
     for step in retrievals:
-        listed = parsed(step.get("gen_ai.retrieval.documents"))
+        listed = unpacked(step.get("gen_ai.retrieval.documents"))
         flattened = indexed(step.span.attributes, "retrieval.documents", "document")
         for document in flattened:
-            document |= observed(metadata=parsed(document.get("metadata")))
+            document |= observed(metadata=unpacked(document.get("metadata")))
         lists.append(listed if isinstance(listed, list) else flattened or None)
     seen = [documents for documents in lists if documents is not None]
     return [document for documents in seen for document in documents] if seen else None
@@ -169,10 +174,8 @@ def _scores(spans: list[Span]) -> Iterator[tuple[str, Any]]:
             if event.name in _FEEDBACK:
                 feedback.append(pick(fields, "score", "value", "rating"))
             elif EVALUATION in fields:
-                score = pick(
-                    fields, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label"
-                )
-                yield str(fields[EVALUATION]), None if fields.get("error.type") else score
+                score = None if fields.get("error.type") else pick(fields, *_SCORE)
+                yield str(fields[EVALUATION]), score
         for value in feedback:
             if value is not None:
                 yield "user_feedback", _THUMBS.get(str(value).lower(), value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from shipworthy.formats.calls import pick
+from shipworthy.formats.paths import pick
 from shipworthy.formats.traces import content
 from shipworthy.formats.traces.spans import Span
 

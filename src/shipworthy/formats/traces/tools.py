@@ -3,9 +3,10 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from shipworthy.formats.calls import arguments_of, pick
+from shipworthy.formats.calls import read_arguments
 from shipworthy.formats.documents import observed
-from shipworthy.formats.traces.content import parsed
+from shipworthy.formats.json import unpacked
+from shipworthy.formats.paths import pick
 from shipworthy.formats.traces.steps import Step
 
 _ARGUMENTS = (
@@ -46,11 +47,13 @@ def tool_calls(steps: list[Step], epoch: float) -> list[dict[str, Any]] | None:
 def _ran(step: Step, pending: list[_Request]) -> dict[str, Any]:
     span, started = step.span, step.span.start
     call_id = step.get("gen_ai.tool.call.id", "tool_call.id", "tool.id")
-    arguments = arguments_of({"arguments": step.get(*_ARGUMENTS)})
+    arguments = read_arguments(step.get(*_ARGUMENTS))
+
+    def likeness(request: _Request) -> tuple[bool, bool]:
+        return call_id is not None and request.id == call_id, request.arguments == arguments
+
     if earlier := [request for request in pending if request.model.span.start <= span.start]:
-        request = max(
-            earlier, key=lambda r: (r.id == call_id is not None, r.arguments == arguments)
-        )
+        request = max(earlier, key=likeness)
         pending.remove(request)
         arguments = arguments if isinstance(arguments, dict) else request.arguments
         # Calls issued in one message are parallel, even if they were then run one by one.
@@ -60,7 +63,7 @@ def _ran(step: Step, pending: list[_Request]) -> dict[str, Any]:
         name=step.tool,
         arguments=arguments,
         result=span.error if result is None else result,
-        ok=not (span.error or pick(parsed(result), "isError", "is_error")),
+        ok=not (span.error or pick(unpacked(result), "isError", "is_error")),
         started=started,
         finished=span.end,
     )

@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from shipworthy.formats.documents import observed
-from shipworthy.formats.numbers import to_number
+from shipworthy.formats.numbers import number_or_none
+from shipworthy.formats.paths import pick
 from shipworthy.formats.traces.steps import Step
 
 _COUNTS = {
@@ -43,6 +44,10 @@ class _Charge(NamedTuple):
     cost: float | None
     embedding: bool
 
+    @property
+    def counted(self) -> bool:
+        return self.usage["input_tokens"] is not None
+
 
 def model_of(step: Step) -> str | None:
     names = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
@@ -55,40 +60,38 @@ def spending(steps: list[Step]) -> dict[str, Any]:
     for step in reversed(steps):
         charges = below.pop(step, [])
         own = None if step.absorbed else _charge(step)
-        counted = own is not None and own.usage["input_tokens"] is not None
         if own and step.kind in ("model", "embedding"):
-            charges += [own] if counted or not step.span.error else []
-        elif own and counted:
-            told = [c.usage["input_tokens"] is not None for c in charges if not c.embedding]
-            if not (told and all(told)):
+            charges += [own] if own.counted or not step.span.error else []
+        elif own and own.counted:
+            counted = [charge.counted for charge in charges if not charge.embedding]
+            if not (counted and all(counted)):
                 charges = [*(charge for charge in charges if charge.embedding), own]
         below[step.parent] += charges
     charges = below[None][::-1]
     costs = [charge.cost for charge in charges if charge.cost is not None]
-    told = [charge.usage["input_tokens"] is not None for charge in charges]
+    counted = [charge.counted for charge in charges]
     return observed(
-        usage=[charge.usage for charge in charges] if any(told) else None,
+        usage=[charge.usage for charge in charges] if any(counted) else None,
         cost_usd=sum(costs) if costs and len(costs) == len(charges) else None,
     )
 
 
 def _charge(step: Step) -> _Charge:
-    counts = {name: _amount(step.get(*keys)) for name, keys in _COUNTS.items()}
+    counts = {name: _amount(step, *keys) for name, keys in _COUNTS.items()}
     known = {name: int(count) for name, count in counts.items() if count is not None}
     cache = known.get("cached_tokens", 0) + known.get("cache_write_tokens", 0)
     if cache > known.get("input_tokens", cache):  # copied from Anthropic, which counts them apart
         known["input_tokens"] += cache
     embedding = step.kind == "embedding"
     unknown = {"input_tokens": None, "output_tokens": 0 if embedding else None}
-    cost = _amount(step.get("llm.cost.total", "gen_ai.usage.cost", "operation.cost"))
-    asked, answered = (_amount(step.get(f"gen_ai.usage.{way}_cost")) for way in ("input", "output"))
+    cost = _amount(step, "llm.cost.total", "gen_ai.usage.cost", "operation.cost")
+    asked = _amount(step, "gen_ai.usage.input_cost")
+    answered = _amount(step, "gen_ai.usage.output_cost")
     if cost is None and asked is not None and answered is not None:
         cost = asked + answered
     return _Charge(unknown | known | observed(model=model_of(step)), cost, embedding)
 
 
-def _amount(value: Any) -> float | None:
-    try:
-        return None if value is None or (number := to_number(value)) < 0 else number
-    except ValueError:
-        return None
+def _amount(step: Step, *names: str) -> float | None:
+    number = number_or_none(pick(step.span.attributes, *names))
+    return None if number is None or number < 0 else number
