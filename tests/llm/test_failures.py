@@ -38,3 +38,4 @@ def test_every_way_to_say_how_long_to_wait():
     assert 500 < retry_after({"retry-after": formatdate(time.time() + 600, usegmt=True)}) <= 600
     assert retry_after({"retry-after": "-3"}) == 0
     assert [retry_after({"retry-after": text}) for text in ("soon", "nan", "")] == [None] * 3
+    assert retry_after({"retry-after": "Fri, 01 Jan 99999 00:00:00 GMT"}) is None

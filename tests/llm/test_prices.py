@@ -85,8 +85,6 @@ def test_an_unknown_model_is_looked_up_once(monkeypatch):
 
 def test_without_the_catalog():
     assert Prices({}, catalog=False).cost([Usage(1, 1, model="gpt-4o")]) is None
-    assert Prices({}, catalog=False).version == "none"
-    assert Prices({}).version == f"genai-prices {genai_prices.__version__}"
 
 
 def test_targets_import_nothing_slow_until_they_open():

@@ -10,11 +10,15 @@ import aiohttp
 import msgspec
 from msgspec import Struct
 
-from shipworthy.core.errors import Unavailable
-from shipworthy.core.reply import Reply, Usage
+from shipworthy.core.errors import FieldError, Unavailable
+from shipworthy.core.reply import Reply
+from shipworthy.formats.usage import read_usage
 from shipworthy.llm import failures, transport
 from shipworthy.llm.client import Client, Message, Settings, requested_calls
 from shipworthy.llm.credentials import origin
+
+_UNCOUNTED = {"prompt_tokens": None, "completion_tokens": None}
+"""Servers may leave the counts out. They are then unknown, which is no fault."""
 
 
 @asynccontextmanager
@@ -58,14 +62,17 @@ class _Chat:
                     if event.data.strip() == "[DONE]":
                         answer.finished = True
                     elif event.data and event.name != "ping":
-                        answer.add(self._decode(event.data.encode(errors="replace")))
+                        answer.add(self._decode(event.data.encode()))
                 if not answer.finished:
                     raise failures.broken(self._server, "The stream ended before the answer did.")
             else:
                 answer.add(self._decode(await transport.read(response)))
         if not answer.has_message:
             raise failures.unreadable(self._server, "The response holds no message.")
-        return answer.reply()
+        try:
+            return answer.reply()
+        except FieldError as error:
+            raise failures.unreadable(self._server, str(error)) from None
 
     def _decode(self, data: bytes) -> "_Completion":
         try:
@@ -108,25 +115,12 @@ class _Choice(Struct, gc=False):
     finish_reason: str | None = None
 
 
-class _Details(Struct, gc=False):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    reasoning_tokens: int | None = None
-
-
-class _Counts(Struct, gc=False):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    prompt_tokens_details: _Details | None = None
-    completion_tokens_details: _Details | None = None
-
-
 class _Completion(Struct, gc=False):
     """A whole response, or one chunk of a stream."""
 
     model: str | None = None
     choices: list[_Choice] | None = None
-    usage: _Counts | None = None
+    usage: dict[str, Any] | None = None
     error: Any = None
 
 
@@ -141,7 +135,7 @@ class _Answer:
         self._started = time.perf_counter()
         self._ttft_ms: float | None = None
         self._model: str | None = None
-        self._counts = _Counts()
+        self._counts: dict[str, Any] = {}
         self._texts: list[str] = []
         self._calls: list[tuple[list[str], list[Any]]] = []
         self._open: dict[int | None, tuple[str | None, int]] = {}
@@ -182,15 +176,7 @@ class _Answer:
             pieces.append(function.arguments)
 
     def reply(self) -> Reply:
-        counts = self._counts
-        prompt = counts.prompt_tokens_details or _Details()
-        usage = Usage(
-            input_tokens=counts.prompt_tokens,
-            output_tokens=counts.completion_tokens,
-            cached_tokens=prompt.cached_tokens or 0,
-            cache_write_tokens=prompt.cache_write_tokens or 0,
-            reasoning_tokens=(counts.completion_tokens_details or _Details()).reasoning_tokens or 0,
-        )
+        """Raises `FieldError` for token counts that make no sense."""
         calls = (
             ("".join(names), pieces[0] if len(pieces) == 1 else "".join(map(str, pieces)))
             for names, pieces in self._calls
@@ -198,7 +184,7 @@ class _Answer:
         return Reply(
             "".join(self._texts),
             tool_calls=requested_calls(calls),
-            usage=[usage],
+            usage=read_usage([_UNCOUNTED | self._counts], None),
             ttft_ms=self._ttft_ms,
             model=self._model,
         )

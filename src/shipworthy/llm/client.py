@@ -1,12 +1,10 @@
 """What every model client is given, and how each turns an answer into a `Reply`."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-import msgspec
-
 from shipworthy.core.reply import Reply, ToolCall
+from shipworthy.formats.calls import read_arguments
 
 Message: TypeAlias = dict[str, Any]
 """A chat message in OpenAI's form."""
@@ -31,11 +29,4 @@ class Client(Protocol):
 
 def requested_calls(calls: Iterable[tuple[str, Any]]) -> list[ToolCall]:
     """Names and arguments from one message: the calls start together, and nobody runs them."""
-    return [ToolCall(name, _arguments(given), ok=None, started=0) for name, given in calls]
-
-
-def _arguments(given: Any) -> Any:
-    if isinstance(given, str) and given:
-        with suppress(ValueError, RecursionError):  # malformed arguments stay text, for checks
-            return msgspec.json.decode(given)
-    return given or {}
+    return [ToolCall(name, read_arguments(raw or {}), ok=None, started=0) for name, raw in calls]

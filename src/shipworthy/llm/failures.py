@@ -14,6 +14,7 @@ REJECTED = "request_rejected"
 """The reason code of a request that the server understood and will not serve."""
 
 _NO_CREDIT = {"insufficient_quota", "enforced_spend_limit_reached", "billing_error"}
+_OWN_SDK = {"anthropic", "bedrock", "cohere", "google", "groq", "huggingface", "mistral", "xai"}
 _STATUS_OF = {
     "invalid_request_error": 400,
     "context_length_exceeded": 400,
@@ -81,18 +82,8 @@ def unreadable(server: str, message: str) -> Unavailable:
 
 def missing_extra(provider: str, error: ImportError) -> Unavailable:
     maker = provider.partition("-")[0]
-    own_sdk = maker in (
-        "anthropic",
-        "bedrock",
-        "cohere",
-        "google",
-        "groq",
-        "huggingface",
-        "mistral",
-        "xai",
-    )
     named = re.search(r"pydantic-ai-slim\[([\w,-]+)\]", str(error))
-    extra = named[1] if named else maker if own_sdk else "openai"
+    extra = named[1] if named else maker if maker in _OWN_SDK else "openai"
     advice = f'`{provider}:` models need a package. Run: pip install "pydantic-ai-slim[{extra}]"'
     return Unavailable(describe(error), reason="missing_extra", advice=advice, permanent=True)
 
@@ -117,7 +108,10 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     from email.utils import mktime_tz, parsedate_tz
 
     date = parsedate_tz(headers.get("retry-after", ""))
-    return max(mktime_tz(date) - time.time(), 0.0) if date else None
+    try:
+        return max(mktime_tz(date) - time.time(), 0.0) if date else None
+    except (ValueError, OverflowError):  # a year that no calendar has
+        return None
 
 
 def _codes(body: Any) -> list[str]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from shipworthy.core.encoding import digest
 from shipworthy.core.reply import Usage
 from shipworthy.core.spend import Price
 
@@ -39,16 +38,6 @@ class Prices:
         self._catalog = catalog
         self._now = datetime.now(UTC)  # some prices change by date or hour; a run's must not
         self._tariffs: dict[str | None, _Tariff | None] = {None: None}
-
-    @property
-    def version(self) -> str:
-        """Names the tables in use."""
-        tables = [f"contract {digest(self._custom)[:8]}"] if self._custom else []
-        if self._catalog:
-            from importlib.metadata import version
-
-            tables.append(f"genai-prices {version('genai-prices')}")
-        return " + ".join(tables) or "none"
 
     def cost(self, usages: Sequence[Usage]) -> float | None:
         """US dollars, or None if any price or count is unknown."""

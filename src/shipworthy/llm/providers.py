@@ -142,9 +142,8 @@ class _Provider:
             case exceptions.ModelAuthenticationError():  # Google's comes as a 400
                 return failures.rejection(401, {}, message, server)
             case exceptions.ModelHTTPError():
-                failure = failures.rejection(
-                    error.status_code, error.headers or {}, error.body, server
-                )
+                status, headers = error.status_code, error.headers or {}
+                failure = failures.rejection(status, headers, error.body, server)
                 if error.retry_after is not None:
                     failure.retry_after = error.retry_after
                 return failure
@@ -154,9 +153,9 @@ class _Provider:
                 return failures.broken(server, message)
             case exceptions.ModelRequestRejectedError() | exceptions.UserError():
                 return failures.rejection(400, {}, message, server)
-            case exceptions.ModelAPIError() if not isinstance(
-                error, exceptions.UnexpectedModelBehavior
-            ):
+            case exceptions.UnexpectedModelBehavior():
+                pass  # the server reported no error, so there is none to classify
+            case exceptions.ModelAPIError():
                 return failures.rejection(200, {}, error.body or message, server)
         kind = type(error).__name__
         if "Credentials" in kind:  # cloud SDKs look for them only at the first request

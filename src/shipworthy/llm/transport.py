@@ -78,9 +78,8 @@ async def posted(
     headers = {"Content-Type": "application/json", **headers}
     try:
         # A redirect would take the key to a server that the contract does not name.
-        async with http.post(
-            url, data=to_json(body), headers=headers, allow_redirects=False
-        ) as response:
+        request = http.post(url, data=to_json(body), headers=headers, allow_redirects=False)
+        async with request as response:
             if response.status != 200:
                 error = parsed(await read(response))
                 raise failures.rejection(response.status, response.headers, error, origin(url))
@@ -136,7 +135,7 @@ async def events(response: aiohttp.ClientResponse) -> AsyncIterator[Event]:
         end = unfinished.rindex(b"\n") + 1
         lines, unfinished = unfinished[:end].splitlines(), unfinished[end:]
         for line in lines:
-            field, _, value = line.decode(errors="replace").removeprefix("\ufeff").partition(":")
+            field, _, value = line.decode("utf-8-sig", "replace").partition(":")
             if field == "data":
                 data.append(value.removeprefix(" "))
             elif field == "event":
