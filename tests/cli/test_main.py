@@ -1,11 +1,13 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
+import typer
 
-from shipworthy.cli.main import MODULES
+from shipworthy.cli.main import MODULES, build
 from tests.support.suite import suite
 
 
@@ -72,3 +74,50 @@ def test_a_terminal_gets_a_progress_bar(project):
     env = {**os.environ, "TERM": "xterm"}
     subprocess.run(project.argv("run"), cwd=project.root, stdout=terminal, stderr=terminal, env=env)
     assert b"3/3" in os.read(master, 1 << 16)
+
+
+def commands(group):
+    for command in group.commands.values():
+        yield from commands(command) if hasattr(command, "commands") else [command]
+
+
+def test_help_shows_no_python_and_is_never_cut_short(project):
+    assert "..." not in project.cli("--help").out.partition("Commands:")[2]
+    for command in commands(typer.main.get_command(build())):
+        text = command.get_help(typer.Context(command))
+        assert not re.search(r"[<>{}]|\[default|\[required", text), text
+
+
+def test_a_linked_contract_finds_its_runs_and_ledger(project):
+    suite(project).path.rename(project.write("shared/contract.yaml", ""))
+    project.path.symlink_to("shared/contract.yaml")
+    run = project.run().run
+    for command in (["show", "c0"], ["diff", run], ["report"]):
+        assert project.cli(*command).code == 0
+    project.cli("quarantine", "add", "c0", "--owner=ana", "--reason=Flaky", "--expires=1d")
+    assert "c0 · active" in project.cli("quarantine", "list").out
+
+
+def test_commands_that_call_nothing_need_no_variable_of_the_target(project):
+    suite(project, versions={"build": "${SHIPWORTHY_TEST_BUILD}"})
+    assert project.cli("run", env={"SHIPWORTHY_TEST_BUILD": "7"}).code == 0
+    assert project.cli("report").code == 0
+    assert project.cli("baseline", "show", "--format=json").json["notes"] == []
+    add = "quarantine", "add", "c0", "--owner=ana", "--reason=Flaky", "--expires=1d"
+    assert project.cli(*add).code == 0
+
+
+@pytest.mark.parametrize("command", ["diagnose c0", "baseline show", "intake list"])
+def test_a_suggested_command_names_the_contract(project, command):
+    suite(project).path.rename(project.root / "my app.yaml")
+    printed = project.cli(*command.split(), "-c", "my app.yaml").out
+    assert re.search(r"shipworthy .* -c 'my app.yaml'$", printed, re.M), printed
+
+
+def test_show_folds_only_samples_that_are_alike(project):
+    rows = [{"id": "a", "expected": "x", "error": error} for error in ("first", "second", "second")]
+    project.write("replies.jsonl", rows)
+    project.contract(target={"recorded": "replies.jsonl"}, checks={"correct": {"type": "contains"}})
+    project.run()
+    shown = project.cli("show", "a").out
+    assert "Sample 1 of 3" in shown and "Samples 2, 3 of 3" in shown and "second" in shown

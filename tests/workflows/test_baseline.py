@@ -237,6 +237,8 @@ def test_show_needs_neither_a_baseline_nor_a_contract_that_loads(project):
     assert "There is no baseline" in project.cli("baseline", "show").out
     app.baseline()
     app.edit(target={"http": "${NOT_SET_HERE}"})
+    assert "does not load" not in project.cli("baseline", "show").out
+    app.edit(cases="${NOT_SET_HERE}")
     shown = project.cli("baseline", "show", "--format", "json").json
     assert shown["baselines"][0]["samples"] == 10 and "does not load" in shown["notes"][0]
 

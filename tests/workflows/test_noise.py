@@ -4,6 +4,7 @@ from shipworthy.core.errors import InputError
 from shipworthy.workflows.baseline import show
 from shipworthy.workflows.loop import run_to_end
 from shipworthy.workflows.noise import calibrate_noise
+from shipworthy.workflows.status import status
 from tests.support.scripted_app import CORRECT, POLITE, ScriptedApp, ids
 
 FLAKY = {case: ["yes", "no"] for case in ids(10)}
@@ -92,3 +93,13 @@ def test_it_needs_a_complete_and_repeated_run(project):
     with pytest.raises(InputError, match="--drop is a share"):
         calibrated(app, drop=5)
     assert app.ledger().events == []
+
+
+def test_status_sees_a_stale_stage_behind_a_fresh_one(project):
+    app = ScriptedApp(project, stages={"release": {}, "smoke": {}})
+    app.script(FLAKY)
+    calibrated(app, stage="release", repeats=2)
+    app.cases(ids(21))
+    calibrated(app, stage="smoke", repeats=2)
+    noise = [record.state for record in status(app.path).records if record.kind == "noise"]
+    assert noise == ["stale", "current"]

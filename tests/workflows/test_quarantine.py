@@ -66,3 +66,11 @@ def test_refusals(app, case, change, message):
 def test_only_a_quarantined_case_can_be_released(app):
     with pytest.raises(InputError, match="not in quarantine"):
         quarantine.release(app.path, "c000", by="ana", reason="Fixed")
+
+
+def test_the_list_is_by_expiry_even_after_a_renewal(app):
+    quarantine.add(app.path, "c000", **WHY | {"expires": "1ms"})
+    time.sleep(0.002)
+    quarantine.add(app.path, "c001", **WHY)
+    quarantine.add(app.path, "c000", **WHY | {"expires": "9d"})
+    assert list(states(app)) == ["c001", "c000"]

@@ -3,15 +3,18 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import cache
-from typing import TextIO
+from typing import Any, TextIO, TypeVar
 
 from shipworthy.formats.text import naming
 from shipworthy.report.screen import Screen, inert
 
 LOG_WIDTH = 110
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
 
 
 @cache
@@ -26,7 +29,7 @@ def reopen_closed() -> None:
     os.close(descriptor)
 
 
-def command(line: str) -> None:
+def tell_runner(line: str) -> None:
     """Give the CI runner a command, on stderr so that stdout stays one document."""
     with suppress(OSError):
         print(line, file=_stream(2), flush=True)
@@ -64,23 +67,37 @@ def screen() -> Screen:
     return Screen(width or LOG_WIDTH, color and not environment.get("NO_COLOR"))
 
 
-@contextmanager
-def progress(label: str = "Sampling") -> Iterator[Callable[[int, int], None] | None]:
-    """A progress bar on a terminal, drawn only once the work has shown itself to be slow."""
-    if not _stream(2).isatty():
-        yield None
-        return
+def present(facts: T, render: Callable[[T, Screen], None], format: str) -> None:
+    """Print what a command found, for people or for programs."""
+    if format == "json":
+        from shipworthy.report.public.json import as_json
+
+        out(as_json(facts))
+    else:
+        render(facts, drawn := screen())
+        out(drawn)
+
+
+def run_sealed(
+    work: Callable[[Progress | None], Coroutine[Any, Any, T]], label: str = "Sampling"
+) -> T:
+    """Carry out work that may run users' code, with a progress bar if there is a terminal."""
+    from shipworthy.workflows.loop import run_to_end
+
+    seal()
     bar = _Bar(label)
     try:
-        yield bar.update
+        return run_to_end(work(bar.update if _stream(2).isatty() else None))
     finally:
         bar.stop()
 
 
 class _Bar:
+    """Drawn only once the work has shown itself to be slow."""
+
     def __init__(self, label: str) -> None:
         self.label, self.due = label, time.monotonic() + 0.3
-        self.draw: Callable[[int, int], None] | None = None
+        self.draw: Progress | None = None
         self.stop: Callable[[], None] = lambda: None
 
     def update(self, done: int, total: int) -> None:
@@ -89,13 +106,13 @@ class _Bar:
             self.draw = self.draw or self._start()
             self.draw(done, total)
 
-    def _start(self) -> Callable[[int, int], None]:
+    def _start(self) -> Progress:
+        from rich import progress
         from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
 
-        bar = Progress(
-            *Progress.get_default_columns(),
-            MofNCompleteColumn(),
+        bar = progress.Progress(
+            *progress.Progress.get_default_columns(),
+            progress.MofNCompleteColumn(),
             console=Console(file=_stream(2)),
             transient=True,
             redirect_stdout=False,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shipworthy.cli import console
-from shipworthy.cli.facts import TextOrJson
+from shipworthy.cli.options import Base, Shadow, TextOrJson
 from shipworthy.core.errors import (
     EXIT_FAILED,
     EXIT_NO_EVIDENCE,
@@ -18,7 +18,7 @@ from shipworthy.core.errors import (
     EXIT_USAGE,
     InputError,
 )
-from shipworthy.report.screen import Cell
+from shipworthy.report.screen import Cell, Screen
 
 if TYPE_CHECKING:
     from shipworthy.workflows.contracts import Listed
@@ -27,45 +27,45 @@ _WORST_FIRST = (EXIT_FAILED, EXIT_USAGE, EXIT_NO_EVIDENCE, EXIT_REVIEW, EXIT_SHI
 _REPORTS = {"json": "json", "junit": "xml", "markdown": "md"}
 _STYLES = {"affected": "bold", "unaffected": "dim", "removed": "yellow"}
 
+app = typer.Typer()
 
+
+@app.command()
 def contracts(
-    contract: Annotated[
-        list[Path] | None,
-        typer.Option("--contract", "-c", metavar="FILE", help="Default: all. Repeatable."),
-    ] = None,
-    base: Annotated[
-        str | None, typer.Option(metavar="REF", help="Default: a pull request's base, in CI.")
-    ] = None,
+    base: Base = None,
     run: Annotated[
         bool, typer.Option("--run", help="Run the affected ones; exit with the worst code.")
     ] = False,
     stage: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A contract without this stage runs every gate."),
+        typer.Option(metavar="NAME", help="Only this stage, in the contracts that have it."),
     ] = None,
-    shadow: Annotated[bool, typer.Option("--shadow", help="With --run: as for `run`.")] = False,
+    shadow: Shadow = False,
+    contract: Annotated[
+        list[Path] | None,
+        typer.Option("--contract", "-c", metavar="FILE", help="Only this contract. Repeatable."),
+    ] = None,
     format: TextOrJson = "text",
 ) -> None:
-    """List the repository's contracts as affected by a change or not."""
-    from shipworthy.report.public.json import as_json
+    """List the contracts that a change affects, or run them."""
     from shipworthy.workflows.contracts import list_contracts
 
     if run and format == "json":
         raise InputError("--run writes each decision to .shipworthy/reports/. Leave out --format.")
     listing = list_contracts(contract or (), base, stage)
-    if format == "json":
-        console.out(as_json({"format": 1, "contracts": listing}))
-        return
-    screen = console.screen()
-    for each in listing:
-        status = Cell(f"{each.status:<12}", _STYLES[each.status])
-        screen.line(status, each.contract, Cell(f": {each.why}", "dim"))
-    console.out(screen)
+    facts = {"format": 1, "contracts": listing}
+    console.present(facts, lambda _, screen: _render(listing, screen), format)
     if run:
         _summarise([each for each in listing if each.status != "affected"])
         shared = [*([f"--base={base}"] if base else []), *(["--shadow"] if shadow else [])]
         codes = [_run(each, stage, shared) for each in listing if each.status == "affected"]
         raise typer.Exit(min(codes, key=_WORST_FIRST.index, default=EXIT_SHIP))
+
+
+def _render(listing: list["Listed"], screen: Screen) -> None:
+    for each in listing:
+        status = Cell(f"{each.status:<12}", _STYLES[each.status])
+        screen.line(status, each.contract, Cell(f": {each.why}", "dim"))
 
 
 def _run(listed: "Listed", stage: str | None, shared: list[str]) -> int:

@@ -1,15 +1,22 @@
 """`diagnose` and `quarantine`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from shipworthy.cli import console
-from shipworthy.cli.facts import TextOrJson, report
-from shipworthy.cli.options import DEFAULT_CONTRACT, By, ContractPath, Reason, Recorded
+from shipworthy.cli.options import (
+    DEFAULT_CONTRACT,
+    By,
+    CaseId,
+    ContractPath,
+    Expires,
+    Reason,
+    Recorded,
+    TextOrJson,
+)
 from shipworthy.core.errors import EXIT_NO_EVIDENCE
-
-CaseId = Annotated[str, typer.Argument(metavar="CASE", help="A case's id.")]
 
 group = typer.Typer(no_args_is_help=True, help="Keep a flaky case from counting, for a while.")
 app = typer.Typer()
@@ -19,26 +26,24 @@ app.add_typer(group, name="quarantine")
 @app.command()
 def diagnose(
     case: CaseId,
-    contract: ContractPath = DEFAULT_CONTRACT,
     recorded: Recorded = None,
     repeats: Annotated[
-        int, typer.Option(metavar="N", min=2, help="Fresh replies, and verdicts on one reply.")
+        int,
+        typer.Option(metavar="N", min=2, help="Samples of the case, and scorings of one reply."),
     ] = 10,
+    contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:
     """Tell a flaky evaluation from a flaky feature."""
     from shipworthy.report.public.flakes import render_diagnosis
     from shipworthy.workflows import diagnose as workflow
-    from shipworthy.workflows.loop import run_to_end
 
-    console.seal()
-    with console.progress() as progress:
-        found = run_to_end(
-            workflow.diagnose(
-                contract, case, recorded=recorded or (), repeats=repeats, progress=progress
-            )
+    found = console.run_sealed(
+        lambda progress: workflow.diagnose(
+            contract, case, recorded=recorded or (), repeats=repeats, progress=progress
         )
-    report(found, render_diagnosis, format)
+    )
+    console.present(found, partial(render_diagnosis, contract), format)
     raise typer.Exit(0 if found.checks or found.crashes else EXIT_NO_EVIDENCE)
 
 
@@ -47,7 +52,7 @@ def add(
     case: CaseId,
     owner: Annotated[str, typer.Option("--owner", metavar="NAME", help="Who will fix it.")],
     reason: Reason,
-    expires: Annotated[str, typer.Option(metavar="DURATION", help="Such as 7d; at most 30d.")],
+    expires: Expires,
     contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:
@@ -56,7 +61,7 @@ def add(
     from shipworthy.workflows import quarantine
 
     added = quarantine.add(contract, case, owner=owner, reason=reason, expires=expires)
-    report(added, render_quarantined, format)
+    console.present(added, render_quarantined, format)
 
 
 @group.command("list")
@@ -65,7 +70,7 @@ def listing(contract: ContractPath = DEFAULT_CONTRACT, format: TextOrJson = "tex
     from shipworthy.report.public.flakes import render_quarantined
     from shipworthy.workflows import quarantine
 
-    report(quarantine.listing(contract), render_quarantined, format)
+    console.present(quarantine.listing(contract), render_quarantined, format)
 
 
 @group.command()
@@ -80,4 +85,6 @@ def release(
     from shipworthy.report.public.flakes import render_quarantined
     from shipworthy.workflows import quarantine
 
-    report(quarantine.release(contract, case, by=by, reason=reason), render_quarantined, format)
+    console.present(
+        quarantine.release(contract, case, by=by, reason=reason), render_quarantined, format
+    )

@@ -1,13 +1,14 @@
 """`intake import`, `intake list`, `intake promote` and `import promptfoo`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from shipworthy.cli.facts import TextOrJson, report
-from shipworthy.cli.options import DEFAULT_CONTRACT, By, ContractPath
+from shipworthy.cli import console
+from shipworthy.cli.options import DEFAULT_CONTRACT, By, ContractPath, TextOrJson
 from shipworthy.core.errors import InputError
 
 intake = typer.Typer(no_args_is_help=True, help="Turn production requests into cases.")
@@ -16,19 +17,20 @@ app = typer.Typer()
 app.add_typer(intake, name="intake")
 app.add_typer(importing, name="import")
 
-Texts = list[str] | None
+Repeated = list[str] | None
 
 
 @intake.command("import")
 def collect(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Traces, results or tables.")],
-    contract: ContractPath = DEFAULT_CONTRACT,
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Traces, results or tables.")],
     field: Annotated[
-        Texts, Option(metavar="NAME=COLUMN", help="As `fields`: input=Question. Repeatable.")
+        Repeated,
+        Option(metavar="NAME=COLUMN", help="Map a column, as in input=Question. Repeatable."),
     ] = None,
     where: Annotated[
-        Texts, Option(metavar="COLUMN=VALUE", help="Only these rows. Repeatable.")
+        Repeated, Option(metavar="COLUMN=VALUE", help="Only these rows. Repeatable.")
     ] = None,
+    contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:
     """Redact requests and put them in the inbox, which git ignores."""
@@ -36,12 +38,14 @@ def collect(
     from shipworthy.workflows.intake import collect as workflow
 
     result = workflow.collect(contract, files, _pairs(field, "--field"), _pairs(where, "--where"))
-    report(result, render_imported, format)
+    console.present(result, partial(render_imported, contract), format)
 
 
 @intake.command("list")
 def list_items(
-    id: Annotated[str | None, Argument(help="Show this item's text, which is private.")] = None,
+    id: Annotated[
+        str | None, Argument(metavar="ITEM", help="Show this item's text, which is private.")
+    ] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:
@@ -52,36 +56,36 @@ def list_items(
     from shipworthy.workflows.intake.folder import Inbox
 
     if id is None:
-        report(queue(contract), render_queue, format)
+        console.present(queue(contract), partial(render_queue, contract), format)
     else:
-        report(Inbox(contract).waiting(id), render_item, format)
+        console.present(Inbox(contract).waiting(id), partial(render_item, contract), format)
 
 
 @intake.command()
 def promote(
-    id: Annotated[str, Argument(help="The item.")],
+    id: Annotated[str, Argument(metavar="ITEM", help="An item's id.")],
     by: By,
-    severity: Annotated[Literal["routine", "high", "critical"], Option(help="Of the case.")],
+    severity: Annotated[
+        Literal["routine", "high", "critical"], Option(help="The case's severity.")
+    ],
     privacy_checked: Annotated[
         bool, Option("--privacy-checked", help="You have read it, and it may be committed.")
     ] = False,
     expected: Annotated[
-        Texts, Option(metavar="TEXT", help="The right answer. Several make a list.")
+        Repeated, Option(metavar="TEXT", help="The right answer. Repeatable.")
     ] = None,
     expected_behavior: Annotated[
-        Texts, Option(metavar="TEXT", help="What a good reply does. Repeatable.")
+        Repeated, Option(metavar="TEXT", help="What a good reply does. Repeatable.")
     ] = None,
     forbidden_behavior: Annotated[
-        Texts, Option(metavar="TEXT", help="What no reply may do. Repeatable.")
+        Repeated, Option(metavar="TEXT", help="What no reply may do. Repeatable.")
     ] = None,
     redact: Annotated[
-        Texts, Option(metavar="TEXT", help="Something that redaction missed. Repeatable.")
+        Repeated, Option(metavar="TEXT", help="Hide what redaction missed. Repeatable.")
     ] = None,
     to: Annotated[
         Path | None,
-        Option(
-            metavar="FILE", help="A JSONL case file. Default: incidents.jsonl, or the only one."
-        ),
+        Option(metavar="FILE", help="A JSONL case file. Default: incidents.jsonl or the only one."),
     ] = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
@@ -102,25 +106,27 @@ def promote(
         redact=redact or (),
         to=to,
     )
-    report(result, render_promoted, format)
+    console.present(result, partial(render_promoted, contract), format)
 
 
 @importing.command()
 def promptfoo(
-    config: Annotated[Path, Argument(help="A promptfoo config, YAML or JSON.")],
-    out: Annotated[Path, Option(metavar="DIR", help="Where to write.")] = Path(),
+    config: Annotated[Path, Argument(metavar="FILE", help="A promptfoo config, YAML or JSON.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="Where to write. Default: here.", show_default=False)
+    ] = Path(),
     prompt: Annotated[int, Option(metavar="N", min=1, help="Which of its prompts.")] = 1,
     provider: Annotated[int, Option(metavar="N", min=1, help="Which of its providers.")] = 1,
     format: TextOrJson = "text",
 ) -> None:
-    """Write a contract and cases, and list whatever was not converted."""
+    """Write a contract and cases, and list what was not converted."""
     from shipworthy.report.public.conversion import render
     from shipworthy.workflows.promptfoo.convert import convert
 
-    report(convert(config, out, prompt=prompt, provider=provider), render, format)
+    console.present(convert(config, out, prompt=prompt, provider=provider), render, format)
 
 
-def _pairs(given: Texts, option: str) -> dict[str, str]:
+def _pairs(given: Repeated, option: str) -> dict[str, str]:
     pairs = [text.partition("=") for text in given or ()]
     if not all(name.strip() and value for name, _, value in pairs):
         raise InputError(f"{option}: write a name, `=` and a value, as in input=Question.")

@@ -2,21 +2,21 @@
 
 import typer
 
-from shipworthy.cli.facts import TextOrJson, report
-from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath, Recorded
+from shipworthy.cli import console
+from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath, Recorded, TextOrJson
 
 app = typer.Typer()
 
 
 @app.command()
 def lint(
-    contract: ContractPath = DEFAULT_CONTRACT,
     recorded: Recorded = None,
+    contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:
-    """Validate the contract and describe its cases, without calling anything."""
+    """Validate the contract and describe its cases. It makes no calls."""
     from shipworthy.report.public.health import render
     from shipworthy.workflows.health.survey import survey
     from shipworthy.workflows.lint import validated
 
-    report(survey(validated(contract, recorded or ()), str(contract)), render, format)
+    console.present(survey(validated(contract, recorded or ()), str(contract)), render, format)

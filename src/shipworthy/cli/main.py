@@ -13,6 +13,7 @@ import typer
 
 from shipworthy import __version__
 from shipworthy.cli import console
+from shipworthy.cli.options import PlainCommand
 from shipworthy.cli.supervisor import Supervisor
 from shipworthy.core.errors import EXIT_NO_EVIDENCE, EXIT_USAGE, InputError, Unavailable
 from shipworthy.workflows.signals import on_stop
@@ -29,7 +30,8 @@ MODULES = {
     "labels": ("labels",),
     "flakes": ("diagnose", "quarantine"),
     "signoff": ("override", "approve", "revoke", "verify"),
-    "history": ("status", "history", "contracts"),
+    "history": ("status", "history"),
+    "contracts": ("contracts",),
     "intake": ("intake", "import"),
 }
 """Each module of this package that has an `app`, with its commands, in the order of the help."""
@@ -76,7 +78,16 @@ def build(modules: Iterable[str] = MODULES) -> typer.Typer:
     app.callback()(_root)
     for module in modules:
         app.add_typer(import_module(f"{__package__}.{module}").app)
+    _with_plain_help(app)
     return app
+
+
+def _with_plain_help(app: typer.Typer) -> None:
+    for command in app.registered_commands:
+        command.cls = PlainCommand
+    for group in app.registered_groups:
+        if group.typer_instance:
+            _with_plain_help(group.typer_instance)
 
 
 def _version(asked: bool) -> None:
@@ -128,6 +139,5 @@ def _crash(error: Exception) -> str:
 
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     places = "".join(f"\n  {frame.filename}:{frame.lineno} in {frame.name}" for frame in frames)
-    return (
-        f"Shipworthy crashed ({type(error).__name__}), so there is no verdict. Report this:{places}"
-    )
+    kind = type(error).__name__
+    return f"Shipworthy crashed ({kind}), so there is no verdict. Report this:{places}"

@@ -17,22 +17,19 @@ if TYPE_CHECKING:
 
 Format = Literal["text", "json", "markdown", "junit"]
 
-FormatOption = Annotated[Format, typer.Option("--format", help="What to print on stdout.")]
-OutputOption = Annotated[
+AnyFormat = Annotated[Format, typer.Option("--format", help="What to print.")]
+OutputFiles = Annotated[
     list[str] | None,
     typer.Option("--output", metavar="FORMAT=FILE", help="Also write a file. Repeatable."),
-]
-ShadowOption = Annotated[
-    bool, typer.Option("--shadow", help="Record the true verdict, but exit 0.")
 ]
 
 
 class Outputs:
     """Checked before the run starts, so that a typo costs no calls."""
 
-    def __init__(self, printed: str, files: list[str] | None, contract: Path | None = None) -> None:
+    def __init__(self, printed: str, files: list[str] | None, contract: Path) -> None:
         self.printed, self.files = printed, [_parsed(given) for given in files or ()]
-        self.contract = contract and contract.absolute()
+        self.contract = contract.absolute()
         for name, path in self.files:
             path.parent.mkdir(parents=True, exist_ok=True)
             # After a crash, neither an earlier verdict nor an absent file may pass for this one.

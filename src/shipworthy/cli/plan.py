@@ -1,30 +1,27 @@
 """`plan` and `schema`."""
 
-from typing import Annotated, Literal
-
 import typer
 
 from shipworthy.cli import console
-from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath, Recorded, StageName
+from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath, Recorded, StageName, TextOrJson
 
 app = typer.Typer()
 
 
 @app.command()
 def plan(
-    contract: ContractPath = DEFAULT_CONTRACT,
     stage: StageName = None,
     recorded: Recorded = None,
-    format: Annotated[Literal["text", "json"], typer.Option(help="What to print.")] = "text",
+    contract: ContractPath = DEFAULT_CONTRACT,
+    format: TextOrJson = "text",
 ) -> None:
-    """List the calls that a run would make, and estimate their cost."""
+    """List the calls that a run would make, and their likely cost."""
     from shipworthy.report.public.forecast import render_forecast
-    from shipworthy.report.public.json import as_json
     from shipworthy.workflows.forecast import forecast
     from shipworthy.workflows.run import open_contract
 
     found = forecast(open_contract(contract, stage, recorded or ()), stage)
-    console.out(as_json(found) if format == "json" else render_forecast(found, console.screen()))
+    console.present(found, render_forecast, format)
 
 
 @app.command()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from shipworthy.cli import console
+from shipworthy.cli.options import DEFAULT_CONTRACT
 from shipworthy.core.encoding import digest
 from shipworthy.core.finding import Decision
 from shipworthy.hosts.ci import Job
@@ -16,11 +17,11 @@ from shipworthy.report.public import annotations, markdown
 from shipworthy.report.screen import Screen
 
 
-def publish(decision: Decision, job: Job, contract: Path | None) -> None:
-    file = _in_repository(contract) if contract else None
+def publish(decision: Decision, job: Job, contract: Path) -> None:
+    file = _in_repository(contract)
     with _optional("annotations"):
         for line in annotations.render(decision, file).splitlines():
-            console.command(line)
+            console.tell_runner(line)
     with _optional("step summary"):
         add_to_summary(markdown.render(decision, Screen()))
     if job.pull and os.environ.get("SHIPWORTHY_COMMENT") == "true":
@@ -39,6 +40,6 @@ def _optional(what: str) -> Iterator[None]:
 
 
 def _in_repository(contract: Path) -> str | None:
-    path = Path(os.path.normpath(contract / "shipworthy.yaml" if contract.is_dir() else contract))
+    path = Path(os.path.normpath(contract / DEFAULT_CONTRACT if contract.is_dir() else contract))
     repository = Repository.holding(path.parent)
     return path.relative_to(repository.top).as_posix() if repository else None

@@ -6,21 +6,17 @@ from typing import Annotated
 import typer
 
 from shipworthy.cli import console
-from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath
+from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath, Shards
 
 app = typer.Typer()
 
 
 @app.command()
 def report(
-    runs: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="RUN", help="A run, or all of its shards. Default: the latest."),
-    ] = None,
-    contract: ContractPath = DEFAULT_CONTRACT,
+    runs: Shards = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", metavar="FILE", help="Default: in the run's private folder."),
+        typer.Option(metavar="FILE", help="Where to write. Default: in the run's private folder."),
     ] = None,
     encrypt_to: Annotated[
         list[str] | None,
@@ -28,6 +24,7 @@ def report(
             metavar="KEY|ROLE", help="An age or SSH public key, or a role's keys. Repeatable."
         ),
     ] = None,
+    contract: ContractPath = DEFAULT_CONTRACT,
 ) -> None:
     """Write a run's HTML report. This is private content."""
     from shipworthy.core.figures import counted

@@ -5,16 +5,25 @@ from typing import Annotated
 
 import typer
 
-from shipworthy.cli.facts import TextOrJson, report
-from shipworthy.cli.options import DEFAULT_CONTRACT, By, ContractPath, Reason, Recorded
+from shipworthy.cli import console
+from shipworthy.cli.options import (
+    DEFAULT_CONTRACT,
+    RUN,
+    By,
+    ContractPath,
+    Expires,
+    Reason,
+    Recorded,
+    TextOrJson,
+)
 
 app = typer.Typer()
 
 Key = Annotated[
     Path | None, typer.Option("--key", metavar="FILE", help="Sign with this SSH private key.")
 ]
-Run = Annotated[
-    str | None, typer.Option("--run", metavar="RUN", help="Whose candidate. Default: the latest.")
+SignedRun = Annotated[
+    str | None, typer.Option("--run", metavar="RUN", help=f"{RUN} Default: the latest.")
 ]
 DecisionFile = Annotated[
     Path | None,
@@ -27,10 +36,12 @@ def override(
     gate: Annotated[str, typer.Argument(metavar="GATE", help="The gate that failed.")],
     by: By,
     reason: Reason,
-    expires: Annotated[str, typer.Option(metavar="DURATION", help="Such as 3d; at most 30d.")],
+    expires: Expires,
     case: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="A case that it covers. Default: those that failed."),
+        typer.Option(
+            metavar="CASE", help="Only this case. Repeatable. Default: those that failed."
+        ),
     ] = None,
     limit: Annotated[
         float | None,
@@ -40,18 +51,19 @@ def override(
         bool, typer.Option("--missing", help="Waive unscored cases instead of a failure.")
     ] = False,
     segment: Annotated[
-        str | None, typer.Option(metavar="NAME", help="One row. Default: each that failed.")
+        str | None,
+        typer.Option(metavar="NAME", help="Only this segment. Default: each that failed."),
     ] = None,
     follow_up: Annotated[
         str | None, typer.Option(metavar="NAME", help="Who sees to the fix. Default: --by.")
     ] = None,
     key: Key = None,
-    run: Run = None,
+    run: SignedRun = None,
     decision: DecisionFile = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:
-    """Let one candidate ship with a known failure, for a time and on the record."""
+    """Let one candidate ship with a known failure. It is for a time, and on the record."""
     from shipworthy.report.public.signoff import render_receipt
     from shipworthy.workflows import signoff
     from shipworthy.workflows.signer import Signer
@@ -68,7 +80,7 @@ def override(
         missing=missing,
         follow_up=follow_up,
     )
-    report(receipt, render_receipt, format)
+    console.present(receipt, render_receipt, format)
 
 
 @app.command()
@@ -77,10 +89,12 @@ def approve(
     reason: Reason,
     gate: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Only this row. Default: all that you may approve."),
+        typer.Option(
+            metavar="GATE", help="Only this gate. Repeatable. Default: all that you may approve."
+        ),
     ] = None,
     key: Key = None,
-    run: Run = None,
+    run: SignedRun = None,
     decision: DecisionFile = None,
     contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
@@ -92,12 +106,14 @@ def approve(
 
     signer = Signer(contract, by, reason, key)
     receipt = signoff.approve(signer, signer.decision(run, decision), gate or ())
-    report(receipt, render_receipt, format)
+    console.present(receipt, render_receipt, format)
 
 
 @app.command()
 def revoke(
-    event: Annotated[str, typer.Argument(metavar="ID", help="A ledger event's id, or its start.")],
+    event: Annotated[
+        str, typer.Argument(metavar="EVENT", help="A ledger event's id, or its start.")
+    ],
     by: By,
     reason: Reason,
     key: Key = None,
@@ -109,14 +125,16 @@ def revoke(
     from shipworthy.workflows import signoff
     from shipworthy.workflows.signer import Signer
 
-    report(signoff.revoke(Signer(contract, by, reason, key), event), render_receipt, format)
+    console.present(
+        signoff.revoke(Signer(contract, by, reason, key), event), render_receipt, format
+    )
 
 
 @app.command()
 def verify(
     runs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="RUN...", help="Further run folders, such as a CI artifact."),
+        typer.Argument(metavar="RUN", help="Further run folders, such as a CI artifact."),
     ] = None,
     stage: Annotated[
         str | None,
@@ -129,12 +147,15 @@ def verify(
     contract: ContractPath = DEFAULT_CONTRACT,
     format: TextOrJson = "text",
 ) -> None:
-    """Exit 0 only if this candidate has complete, fresh, passing evidence. It makes no calls."""
+    """Check that this candidate may be deployed.
+
+    Exits 0 only if it has complete, fresh, passing evidence. It makes no calls.
+    """
     from shipworthy.report.public.signoff import render_verification
     from shipworthy.workflows import verify as workflow
 
     result = workflow.verify(
         contract, stage, runs=runs or (), recorded=recorded or (), max_age=max_age
     )
-    report(result, render_verification, format)
+    console.present(result, render_verification, format)
     raise typer.Exit(result.exit_code)

@@ -1,7 +1,6 @@
 """`init`."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +8,7 @@ import typer
 
 from shipworthy.cli import console
 from shipworthy.cli.options import DEFAULT_CONTRACT, ContractPath
+from shipworthy.report.public.commands import command
 from shipworthy.report.screen import Cell
 
 app = typer.Typer()
@@ -19,7 +19,7 @@ Template = Literal["support", "rag", "extraction", "coding", "agent"]
 @app.command()
 def init(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="Default: here.", show_default=False)
+        Path, typer.Argument(metavar="DIR", help="Where to write. Default: here.")
     ] = Path(),
     template: Annotated[
         Template | None, typer.Option(help="A kind of application. Default: the smallest start.")
@@ -53,8 +53,7 @@ def init(
         screen.line("The CI files already exist, and were left as they are.")
     screen.blank()
     screen.line(Cell("Next", "bold"))
-    locator = "" if path == DEFAULT_CONTRACT else f" -c {shlex.quote(str(path))}"
-    screen.line("1. Try it: ", Cell(f"shipworthy run{locator}", "cyan"), indent=2)
+    screen.line("1. Try it: ", command(path, "run"), indent=2)
     for number, step in enumerate(steps, 2):
         screen.prose(f"{number}. {step}", indent=2, hang=3)
     console.out(screen)

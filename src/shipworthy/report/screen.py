@@ -25,6 +25,9 @@ class Cell(NamedTuple):
     """Any of bold, dim and a colour's name, with spaces between."""
 
 
+Row = Sequence[str | Cell]
+
+
 class Screen:
     def __init__(self, width: int = 100, color: bool = False) -> None:
         self.width, self.color = width, color
@@ -56,8 +59,17 @@ class Screen:
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
-    def table(self, rows: Sequence[Sequence[str | Cell]], align: str, indent: int = 0) -> None:
+    def more(self, count: int, indent: int = 0) -> None:
+        """The end of a list that was cut short, if it was."""
+        if count > 0:
+            self.prose(f"… and {count:,} more; --format json lists them all", indent, "dim")
+
+    def table(
+        self, rows: Sequence[Row], align: str, indent: int = 0, headers: Sequence[str] = ()
+    ) -> None:
         """`align` has `<` or `>` for each column. A column with nothing in it takes no room."""
+        if headers:
+            rows = [[Cell(header, "dim") for header in headers], *rows]
         cells = [[Cell(c) if isinstance(c, str) else c for c in row] for row in rows]
         cells = [[Cell(inert(cell.text), cell.style) for cell in row] for row in cells]
         widths = [max(len(cell.text) for cell in column) for column in zip(*cells, strict=True)]
@@ -71,6 +83,5 @@ class Screen:
 
     def _painted(self, cell: Cell) -> str:
         codes = ";".join(str(_CODES[name]) for name in cell.style.split())
-        return (
-            f"\x1b[{codes}m{inert(cell.text)}\x1b[0m" if codes and cell.text else inert(cell.text)
-        )
+        text = inert(cell.text)
+        return f"\x1b[{codes}m{text}\x1b[0m" if codes and text else text

@@ -26,6 +26,12 @@ class Home:
         self.ledger, self.runs = self.path / "ledger", self.path / "runs"
         self.attempts = self.path / "attempts"
         self.cache, self.inbox = self.path / "cache", self.path / "inbox"
+        self.calibrations, self.labels = self.path / "calibrations", self.path / "labels"
+
+    @classmethod
+    def beside(cls, contract: Path) -> "Home":
+        """A contract that is a link has its home beside the link, as it has its other files."""
+        return cls(Path(os.path.abspath(contract)).parent)
 
     def create(self) -> "Home":
         """Make the folder, ignored by git before anything is put in it."""
@@ -34,12 +40,19 @@ class Home:
         return self
 
 
-def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
-    """Write all of a file or none of it, even on a full disk or beside another writer."""
+def write_whole(path: Path, data: bytes, *, durable: bool = False, private: bool = False) -> None:
+    """Write all of a file or none of it, even on a full disk or beside another writer.
+
+    A `private` file is at no moment readable by anyone but its owner.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    mode = 0o600 if private else 0o666
     try:
-        with naming(path), partial.open("wb") as file:
+        with (
+            naming(path),
+            open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file,
+        ):
             file.write(data)
             if durable:
                 file.flush()

@@ -1,5 +1,6 @@
 """The ledger's files: one for each event, named by its content, so that branches never conflict."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,6 +57,10 @@ def record(home: Home, event: E) -> E:
 def event_path(home: Home, event: Event) -> Path:
     kind = event.__struct_config__.tag
     return home.ledger / f"{event.at:%Y-%m-%d}-{kind}-{event.id}.json"
+
+
+def file_to_commit(home: Home, event: Event) -> str:
+    return os.path.relpath(event_path(home, event))
 
 
 def _id_of(fields: dict[str, Any]) -> str:

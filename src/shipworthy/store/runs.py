@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -58,10 +58,8 @@ class RunFolder:
     def save_decision(self, decision: Decision) -> None:
         write_record(self.path / "decision.json", decision)
 
-    @contextmanager
-    def appending_scores(self) -> Iterator[BinaryIO]:
-        with appending(self.path / "scores.jsonl") as file:
-            yield file
+    def appending_scores(self) -> AbstractContextManager[BinaryIO]:
+        return appending(self.path / "scores.jsonl")
 
     def samples(self, case: str | None = None) -> list[Sample]:
         """Each sample once: a resumed run's later line replaces the earlier."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -21,6 +21,8 @@ FILE = "transcripts.jsonl"
 SHORTEST_SECRET = 6
 """A shorter value is a placeholder such as `none`, and hiding it would garble the text."""
 _PUBLIC = ("id", "severity")
+
+T = TypeVar("T")
 
 
 class Transcript(Struct, omit_defaults=True, gc=False):
@@ -50,13 +52,17 @@ def writing(private: Path, secrets: Iterable[str]) -> Iterator[Writer]:
 
 def read_transcripts(private: Path, case: str | None = None) -> Iterator[Transcript]:
     """In stored order. After a resume, a sample's last transcript is the one that counts."""
-    decode = msgspec.json.Decoder(Transcript).decode
     start = b'{"case":{"id":%s' % to_json(case) if case is not None else b""
-    for number, line in whole_lines(private / FILE, start):
+    return read_lines(private / FILE, Transcript, start)
+
+
+def read_lines(path: Path, kind: type[T], start: bytes = b"") -> Iterator[T]:
+    decode = msgspec.json.Decoder(kind).decode
+    for number, line in whole_lines(path, start):
         try:
             yield decode(line)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            raise InputError(Problem("is damaged", str(private / FILE), number)) from None
+            raise InputError(Problem("is damaged", str(path), number)) from None
 
 
 def redactor(secrets: Iterable[str]) -> Callable[[bytes], bytes]:

@@ -1,6 +1,5 @@
 """`shipworthy baseline update`, the only way that a baseline is written, and `baseline show`."""
 
-import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,12 +18,12 @@ from shipworthy.decision.findings import finding_of
 from shipworthy.decision.recording import REPEATS, baseline_of, gaps
 from shipworthy.decision.rows import Board
 from shipworthy.llm.prices import Prices
-from shipworthy.report.public.baseline import Standing, Update
-from shipworthy.report.public.noise import Noted
+from shipworthy.report.public.baseline import Overview, Update
+from shipworthy.report.public.noise import Noise
 from shipworthy.runner.plan import make_plan
 from shipworthy.runner.schedule import Progress
 from shipworthy.store.home import Home, locked
-from shipworthy.store.ledger import event_path, read_ledger, record
+from shipworthy.store.ledger import file_to_commit, read_ledger, record
 from shipworthy.targets.recorded import RecordedTarget
 from shipworthy.workflows.gather import gather
 from shipworthy.workflows.noise import current_noise, noise_staleness
@@ -44,9 +43,7 @@ async def update(
     progress: Progress | None = None,
 ) -> Update:
     if not by.strip() or not reason.strip():
-        raise InputError(
-            "--by and --reason may not be blank: a baseline says who chose it and why."
-        )
+        raise InputError("--by and --reason may not be blank: say who chose the baseline, and why.")
     contract = open_contract(path, None, recorded)
     busy = "Another `baseline update` is going in this folder. Wait for it, or stop it."
     with locked(Home(contract.root).create().path / "baseline.lock", busy):
@@ -93,7 +90,7 @@ async def _record(
     baseline = record(home, replace(baseline, contract_file=contract.path.name))
     return Update(
         run=run.id,
-        file=os.path.relpath(event_path(home, baseline)),
+        file=file_to_commit(home, baseline),
         baseline=_summary(baseline, ledger, contract),
         failing={
             finding.label: conditions
@@ -104,28 +101,27 @@ async def _record(
     )
 
 
-def show(path: str | Path) -> Standing:
+def show(path: str | Path) -> Overview:
     """The ledger is shown even if the contract does not load here, say for lack of a key."""
-    ledger = read_ledger(Home(contract_file(path).resolve().parent))
+    ledger = read_ledger(Home.beside(contract_file(path)))
     notes, contract = list(ledger.problems), None
     try:
-        contract = load_contract(path)
+        contract = load_contract(path, needs_target=False)
     except InputError as error:
-        notes.append(
-            f"What is stale is unknown, as the contract does not load: {error.problems[0]}"
-        )
+        why = f"the contract does not load: {error.problems[0]}"
+        notes.append(f"What is stale is unknown, as {why}")
     if len(ledger.baselines) > 1:
         notes.append(
             "These baselines were recorded side by side, so regression gates are incomparable. "
             "`shipworthy baseline update` joins them."
         )
     for baseline in ledger.baselines:
-        if contract and (why := yardstick_changes(baseline, contract)):
-            notes.append(f"Since baseline {baseline.id[:8]}, {why}.")
-    return Standing(
+        if contract and (changes := yardstick_changes(baseline, contract)):
+            notes.append(f"Since baseline {baseline.id[:8]}, {changes}.")
+    return Overview(
         baselines=[_summary(baseline, ledger, contract) for baseline in ledger.baselines],
         noise=[
-            Noted(calibration=record, stale=noise_staleness(record, contract) if contract else None)
+            Noise(calibration=record, stale=noise_staleness(record, contract) if contract else None)
             for record in current_noise(ledger)
         ],
         notes=notes,

@@ -43,7 +43,7 @@ async def diagnose(
 
     frozen = []
     if answered := [(s, reply) for s, reply in (*earlier, *fresh) if reply]:
-        _, worst = min(answered, key=lambda pair: _standing(pair[0]))
+        _, worst = min(answered, key=lambda pair: _merit(pair[0]))
         async with session_for(contract, run.private, cache=False) as session:
             sampler = Sampler(plan, session, checkpoint=lambda *_: None)  # it is stored already
             for repeat in range(repeats):
@@ -83,7 +83,7 @@ def _with_replies(run: RunFolder, case: str) -> list[tuple[Sample, Reply | None]
     return [(s, replies.get(s.repeat) if s.state == "replied" else None) for s in run.samples(case)]
 
 
-def _standing(sample: Sample) -> tuple[bool, float]:
+def _merit(sample: Sample) -> tuple[bool, float]:
     """Lowest for the worst reply among those that reach every judge."""
     marks = sample.marks.values()
     return any(m.reason == "skipped" for m in marks), sum(m.value or 0 for m in marks)

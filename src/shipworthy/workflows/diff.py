@@ -10,7 +10,7 @@ from shipworthy.store.runs import find_run
 
 
 def diff(path: str | Path, before: str, after: str | None = None) -> Difference:
-    home = Home(contract_file(path).resolve().parent)
+    home = Home.beside(contract_file(path))
     runs = find_run(home, before), find_run(home, after)
     first, second = (Evidence(run.manifest(), run.roster(), run.samples()) for run in runs)
     return difference(first, second, (runs[0].decision(), runs[1].decision()))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shipworthy.contract.schema import contract_schema
 from shipworthy.core.errors import InputError, Problem
+from shipworthy.workflows.new_files import write_new
 
 STARTERS = Path(__file__).parent.parent / "starters"
 SCHEMA = "shipworthy.schema.json"
@@ -24,13 +25,6 @@ def write_starter(contract: Path, template: str) -> list[Path]:
     if not os.path.lexists(folder / SCHEMA):
         files[folder / SCHEMA] = json.dumps(contract_schema(), indent=1) + "\n"
 
-    taken = [path for path in files if os.path.lexists(path)]
-    taken += [path for path in contract.parents if os.path.lexists(path) and not path.is_dir()]
-    if taken:
-        message = "is in the way, so nothing was written. Move it, or name another folder"
-        raise InputError(*(Problem(message, str(path)) for path in taken))
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, text in files.items():
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+    data = {path: text.encode() for path, text in files.items()}
+    write_new(data, "Move it, or name another folder")
     return list(files)

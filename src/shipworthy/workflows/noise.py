@@ -1,6 +1,5 @@
 """`shipworthy calibrate noise`: how far the gates' values move when nothing has changed."""
 
-import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,8 +10,9 @@ from msgspec.structs import replace
 from shipworthy.contract.contract import Contract
 from shipworthy.core.baseline import NoiseCalibration
 from shipworthy.core.errors import InputError
-from shipworthy.core.evidence import Evidence
+from shipworthy.core.evidence import Evidence, Sample
 from shipworthy.core.ledger import Ledger
+from shipworthy.core.score import Mark
 from shipworthy.decision.noise import noise_rows, unmeasured
 from shipworthy.decision.recording import REPEATS, gaps
 from shipworthy.decision.rows import Board
@@ -20,7 +20,7 @@ from shipworthy.report.public.noise import Calibrated
 from shipworthy.runner.plan import Plan, make_plan
 from shipworthy.runner.schedule import Progress
 from shipworthy.store.home import Home
-from shipworthy.store.ledger import event_path, read_ledger, record
+from shipworthy.store.ledger import file_to_commit, read_ledger, record
 from shipworthy.workflows.gather import gather
 from shipworthy.workflows.run import open_contract
 from shipworthy.workflows.yardstick import judge_versions, yardstick_changes
@@ -76,7 +76,7 @@ async def calibrate_noise(
         rows=rows,
     )
     calibration = record(home, calibration)
-    file = os.path.relpath(event_path(home, calibration))
+    file = file_to_commit(home, calibration)
     return Calibrated(run=run.id, file=file, calibration=calibration, notes=notes)
 
 
@@ -97,11 +97,9 @@ def noise_staleness(record: NoiseCalibration, contract: Contract) -> str | None:
 def _within(plan: Plan, evidence: Evidence) -> Evidence:
     """The part of a run that a stage would have gathered."""
     cases = {case.id for case in plan.cases}
-    samples = [
-        replace(
-            s, marks={step.name: s.marks[step.name] for step in plan.steps if s.case in step.cases}
-        )
-        for s in evidence.samples
-        if s.case in cases
-    ]
+
+    def marks(sample: Sample) -> dict[str, Mark]:
+        return {s.name: sample.marks[s.name] for s in plan.steps if sample.case in s.cases}
+
+    samples = [replace(s, marks=marks(s)) for s in evidence.samples if s.case in cases]
     return Evidence(evidence.manifest, plan.roster, samples)

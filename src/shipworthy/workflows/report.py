@@ -1,6 +1,5 @@
 """`shipworthy report`: a run's private HTML report."""
 
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
@@ -19,7 +18,7 @@ from shipworthy.core.ledger import Ledger
 from shipworthy.report.private.encryption import Recipients
 from shipworthy.report.private.material import Material
 from shipworthy.report.private.page import render_page
-from shipworthy.store.home import Home
+from shipworthy.store.home import Home, write_whole
 from shipworthy.store.ledger import read_ledger
 from shipworthy.store.runs import RunFolder, find_run, read_evidence
 from shipworthy.transcripts.calibrations import read_disagreements
@@ -49,7 +48,7 @@ def write_report(
 ) -> Written:
     if output and output.exists() and not output.is_file():
         raise InputError(f"--output takes a file, such as {FILE}, and `{output}` is not one.")
-    home = Home(contract_file(path).resolve().parent)
+    home = Home.beside(contract_file(path))
     folders = [find_run(home, name) for name in runs] or [find_run(home, None)]
     evidence = read_evidence(folders)
     manifest = evidence.manifest
@@ -59,7 +58,9 @@ def write_report(
         # A page that says "block" for want of a shard would belie the run's real verdict.
         raise InputError(*(text.replace("`decide`", "`report`") for text in evidence.problems))
     run = next((folder for folder in folders if folder.id == manifest.run), folders[0])
-    contract = load_contract(path, stage=manifest.stage, recorded=manifest.recorded)
+    contract = load_contract(
+        path, stage=manifest.stage, recorded=manifest.recorded, needs_target=False
+    )
     configured = contract.spec.report.recipients if contract.spec.report else []
     recipients = Recipients([*configured, *encrypt_to], contract.policy(manifest.stage).roles)
 
@@ -70,7 +71,7 @@ def write_report(
     if output is None:
         run.private.mkdir(mode=0o700, exist_ok=True)
         output = run.private / name
-    _write_for_owner(output, page)
+    write_whole(output, page, private=True)
     return Written(output, recipients, contract.report_url(manifest.run))
 
 
@@ -94,7 +95,7 @@ def _material(
         transcripts=chain.from_iterable(read_transcripts(folder.private) for folder in folders),
         baseline_transcripts=read_transcripts(earlier.private) if earlier else (),
         baseline_samples=earlier.samples() if earlier else [],
-        disagreements=partial(read_disagreements, home),
+        disagreements=partial(read_disagreements, home.calibrations),
         history=summaries(contract, RUNS_RECALLED),
     )
 
@@ -111,15 +112,3 @@ def _baseline(decision: Decision, ledger: Ledger) -> Baseline | None:
     used = {finding.comparison.baseline for finding in decision.gates if finding.comparison}
     found = [b for b in ledger.live(Baseline) if b.id in used] if used else ledger.baselines
     return found[0] if len(found) == 1 else None
-
-
-def _write_for_owner(path: Path, data: bytes) -> None:
-    """All of the file or none, and at no moment readable by anyone else."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)

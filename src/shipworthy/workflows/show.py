@@ -13,7 +13,7 @@ from shipworthy.transcripts.records import Transcript, read_transcripts
 def case_detail(
     path: str | Path, case: str, run: str | None = None
 ) -> tuple[RunFolder, list[tuple[Sample, Transcript]]]:
-    folder = find_run(Home(contract_file(path).resolve().parent), run, any_task=True)
+    folder = find_run(Home.beside(contract_file(path)), run, any_task=True)
     if not (samples := folder.samples(case)):
         known = folder.roster().hashes
         hint = "Name a run that tried it." if case in known else did_you_mean(case, known)

@@ -1,46 +1,48 @@
 """`shipworthy status`: what is stale, and what expires within a week."""
 
+import os
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from shlex import join
 from typing import get_args
 
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import load_contract
-from shipworthy.core.baseline import NoiseCalibration, Quarantine
 from shipworthy.core.calibration import Calibration
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.signoff import Override
-from shipworthy.core.status import Standing, Standings, State
 from shipworthy.decision.trust import distrust, expires
+from shipworthy.report.public.commands import command
+from shipworthy.report.public.status import State, Status, Validity
+from shipworthy.report.public.wording import row_label
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import read_ledger
-from shipworthy.workflows.noise import noise_staleness
+from shipworthy.workflows.noise import current_noise, noise_staleness
+from shipworthy.workflows.quarantine import latest_quarantines
 from shipworthy.workflows.yardstick import yardstick_changes
 
 SOON = timedelta(days=7)
 
 
-def status(path: str | Path, now: datetime | None = None) -> Standings:
+def status(path: str | Path, now: datetime | None = None) -> Status:
     contract, now = load_contract(path, needs_target=False), now or datetime.now(UTC)
     ledger = read_ledger(Home(contract.root))
     records = [
-        *(Standing("ledger", "", "stale", problem) for problem in ledger.problems),
+        *(Validity("ledger", "", "stale", problem) for problem in ledger.problems),
         *_baseline(contract, ledger),
         *_noise(contract, ledger),
         *_judges(contract, ledger, now),
         *_exceptions(contract, ledger, now),
     ]
     records.sort(key=lambda record: get_args(State).index(record.state))
-    return Standings(name=contract.name, records=records)
+    return Status(name=contract.name, records=records)
 
 
-def _baseline(contract: Contract, ledger: Ledger) -> Iterator[Standing]:
+def _baseline(contract: Contract, ledger: Ledger) -> Iterator[Validity]:
     fix = _command(contract, "baseline", "update", "--by", "NAME", "--reason", "TEXT")
     needing = {name: gate for name, gate in contract.gates.items() if gate.needs_baseline}
     if needing and not ledger.baselines:
-        yield Standing("baseline", "", "missing", f"it is needed by {', '.join(needing)}", fix)
+        yield Validity("baseline", "", "missing", f"it is needed by {', '.join(needing)}", fix)
     for baseline in ledger.baselines:
         why = yardstick_changes(baseline, contract)
         held = {*baseline.scores, *baseline.metrics}
@@ -50,47 +52,46 @@ def _baseline(contract: Contract, ledger: Ledger) -> Iterator[Standing]:
         elif not why and read - held:
             why = f"it does not hold {', '.join(sorted(read - held))}"
         state: State = "stale" if why else "current"
-        yield Standing("baseline", baseline.id[:8], state, why or "", fix if why else "")
+        yield Validity("baseline", baseline.id[:8], state, why or "", fix if why else "")
 
 
-def _noise(contract: Contract, ledger: Ledger) -> Iterator[Standing]:
-    for record in ledger.live(NoiseCalibration)[-1:]:
+def _noise(contract: Contract, ledger: Ledger) -> Iterator[Validity]:
+    for record in current_noise(ledger):
         if why := noise_staleness(record, contract):
             fix = _command(contract, "calibrate", "noise")
-            yield Standing("noise", record.id[:8], "stale", why, fix)
+            yield Validity("noise", record.id[:8], "stale", why, fix)
         else:
-            yield Standing("noise", record.id[:8], "current")
+            yield Validity("noise", record.id[:8], "current")
 
 
-def _judges(contract: Contract, ledger: Ledger, now: datetime) -> Iterator[Standing]:
+def _judges(contract: Contract, ledger: Ledger, now: datetime) -> Iterator[Validity]:
     for name, facts in contract.facts.items():
         if not (rule := facts.trust) or not rule.required:
             continue
         fix = _command(contract, "calibrate", "judge", name, "--labels", "FILE")
         records = [record for record in ledger.live(Calibration) if record.check == name]
         if why := distrust(name, facts, ledger, now):
-            yield Standing("judge", name, "stale" if records else "missing", why, fix)
+            yield Validity("judge", name, "stale" if records else "missing", why, fix)
             continue
         current = [r for r in records if r.version == facts.version]
         end = expires([r for r in current if r.labelled_by in rule.labelled_by][-1], rule)
         if (state := _by_date(end, now)) == "current":
-            yield Standing("judge", name, state, expires=end)
+            yield Validity("judge", name, state, expires=end)
         else:
-            yield Standing("judge", name, state, "it needs fresh labels", fix, end)
+            yield Validity("judge", name, state, "it needs fresh labels", fix, end)
 
 
-def _exceptions(contract: Contract, ledger: Ledger, now: datetime) -> Iterator[Standing]:
+def _exceptions(contract: Contract, ledger: Ledger, now: datetime) -> Iterator[Validity]:
     """An expired override is over, and `history` follows it up. A quarantine needs releasing."""
     for event in ledger.live(Override):
         if now < event.expires:
-            row = event.gate if event.segment is None else f"{event.gate}[{event.segment}]"
+            row = row_label(event.gate, event.segment)
             why, state = f"{event.follow_up} follows it up", _by_date(event.expires, now)
-            yield Standing("override", row, state, why, expires=event.expires)
-    in_order = sorted(ledger.live(Quarantine), key=lambda held: held.expires)
-    for case, held in {held.case: held for held in in_order}.items():
+            yield Validity("override", row, state, why, expires=event.expires)
+    for held in latest_quarantines(ledger):
         state = _by_date(held.expires, now)
-        fix = "" if state == "current" else _command(contract, "diagnose", case)
-        yield Standing("quarantine", case, state, f"{held.owner} owns it", fix, held.expires)
+        fix = "" if state == "current" else _command(contract, "diagnose", held.case)
+        yield Validity("quarantine", held.case, state, f"{held.owner} owns it", fix, held.expires)
 
 
 def _by_date(end: datetime, now: datetime) -> State:
@@ -98,4 +99,4 @@ def _by_date(end: datetime, now: datetime) -> State:
 
 
 def _command(contract: Contract, *arguments: str) -> str:
-    return join(["shipworthy", *arguments, *contract.policy(None).locator])
+    return command(os.path.relpath(contract.path), *arguments).text

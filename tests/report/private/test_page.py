@@ -31,7 +31,7 @@ def test_the_verdict_and_its_cause_come_first(page):
     words = html.unescape(page.words("verdict"))
     assert "Block Blocked by success" in words
     assert "0.933 is below the minimum 0.990" in words
-    assert f"{CRITICAL} critical 0.000 correct: wrong {MARKUP} {MARKUP}" in words
+    assert f"{CRITICAL} critical 0.000 correct: wrong {MARKUP} Answered {MARKUP} {MARKUP}" in words
 
 
 def test_it_allows_only_its_own_style_and_script(page):

@@ -42,6 +42,7 @@ def test_sheets_are_blind_private_and_come_back(project):
     assert (done.code, "SECRET" in done.out) == (0, False)
     assert "labels" not in project.git("status", "--porcelain", "-uall")
     ana, kim = sorted(project.root.glob(".shipworthy/labels/*/*.csv"))
+    assert ana.stat().st_mode & 0o777 == 0o600
     assert list(read(ana)[0]) == ["id", "input", "output", "label", "how_to_label"]
     assert "The reply is courteous." in read(ana)[0]["how_to_label"]
     ids = [[row["id"] for row in read(sheet)] for sheet in (ana, kim)]

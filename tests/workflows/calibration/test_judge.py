@@ -31,10 +31,10 @@ def test_the_command_prints_ids_and_keeps_text_private(project):
     assert "SECRET" not in done.out + done.err + file.read_text()
     assert record.confusion == {"pass": {"pass": 38, "fail": 1}, "fail": {"pass": 2, "fail": 19}}
     assert (record.sensitivity, record.specificity, record.by) == (38 / 39, 19 / 21, "ana")
-    first = read_disagreements(home, record.id)[0]
+    first = read_disagreements(home.calibrations, record.id)[0]
     assert (first.input, first.output) == ("SECRET-ASKED 0", "bad-SECRET-SAID 0")
     assert (first.label, first.verdict, first.explanation) == ("pass", "fail", "SECRET-WHY")
-    assert read_disagreements(home, "elsewhere") == []
+    assert read_disagreements(home.calibrations, "elsewhere") == []
 
 
 def test_a_judge_that_always_passes_agrees_often_and_is_not_trusted(project):
@@ -265,3 +265,12 @@ def test_bad_usage(project, check, labels, message):
     set_up(project)
     with pytest.raises(InputError, match=message):
         calibrated(project, *labels, check=check)
+
+
+def test_its_json_holds_no_runner_command(project):
+    set_up(project)
+    labels = rows(wrong=1)
+    labels[0]["id"] = "##[group]x"
+    project.write("labels.jsonl", labels)
+    done = project.cli("calibrate", "judge", "polite", "--labels=labels.jsonl", "--format=json")
+    assert done.json["disagreements"] == ["##[group]x"] and "##[" not in done.out

@@ -114,7 +114,7 @@ def test_an_http_provider(project):
 
 def test_it_never_overwrites(project):
     project.contract("mine")
-    with pytest.raises(InputError, match="exists already"):
+    with pytest.raises(InputError, match="is in the way, so nothing was written"):
         converted(project, {"vars": {"q": "hi"}})
     assert project.path.read_text() == "mine"
     assert not (project.root / "cases").exists()

@@ -79,9 +79,8 @@ def _sample(screen: Screen, sample: Sample, transcript: Transcript, title: str) 
 def _likeness(sample: Sample, transcript: Transcript) -> str:
     reply = transcript.reply or Reply()
     calls = [(call.name, call.arguments, call.result, call.ok) for call in reply.tool_calls or ()]
-    return digest(
-        (sample.marks, transcript.error, reply.output, calls, reply.retrieved, reply.state)
-    )
+    shown = reply.output, reply.error, calls, reply.retrieved, reply.state
+    return digest((sample.reason, sample.marks, transcript.error, transcript.explanations, shown))
 
 
 def _call(call: ToolCall, every: list[ToolCall]) -> str:
@@ -97,9 +96,8 @@ def _call(call: ToolCall, every: list[ToolCall]) -> str:
 def _starts_during(call: ToolCall, other: ToolCall) -> bool:
     if call.turn != other.turn or call.started is None or other.started is None:
         return False
-    return other.started <= call.started and (
-        other.finished is None or call.started < other.finished
-    )
+    running = other.finished is None or call.started < other.finished
+    return other.started <= call.started and running
 
 
 def _section(screen: Screen, title: str, value: Any) -> None:

@@ -93,15 +93,15 @@ class Casebook:
         self.groups.append((label, sorted(numbers)))
         return len(self.groups) - 1
 
-    def gist(self, case: str, check: str | None) -> tuple[str, str]:
-        """What a case asked, and the explanation of its lowest score on a check."""
+    def gist(self, case: str, check: str | None) -> tuple[str, str, str]:
+        """What a case asked, the answer that scored lowest on a check, and why it did."""
         if (entry := self.entries.get(case)) is None:  # it failed in an earlier attempt
-            return "", ""
+            return "", "", ""
         name = check or ""
         sample = min(entry.samples, key=lambda each: each.marks.get(name, PASSED).value or 0)
         content = sample.content or Content()
         asked, why = entry.asked.get("input"), content.explanations.get(name, content.error)
-        return self.texts.get(asked), self.texts.get(why)
+        return self.texts.get(asked), self.texts.get(content.output), self.texts.get(why)
 
     def data(self) -> dict[str, Any]:
         return {

@@ -1,11 +1,14 @@
 """One inbox item, for the person who reviews it."""
 
+from pathlib import Path
+
 from shipworthy.core.encoding import to_text
+from shipworthy.report.public.commands import command
 from shipworthy.report.screen import Cell, Screen
 from shipworthy.transcripts.inbox import Item
 
 
-def render_item(item: Item, screen: Screen) -> None:
+def render_item(contract: Path, item: Item, screen: Screen) -> None:
     screen.line(Cell(item.id, "bold"), "  ", ", ".join(item.signals) or "no signal")
     screen.prose("Private: redaction may have missed personal data.", style="yellow")
     for name, value in item.content.items():
@@ -18,5 +21,6 @@ def render_item(item: Item, screen: Screen) -> None:
         "Promoting it copies to a case file: input, context, turns, origin, and the columns "
         "that your cases have too."
     )
-    screen.line(f"shipworthy intake promote {item.id} --by NAME --privacy-checked \\", indent=2)
+    promote = command(contract, "intake", "promote", item.id)
+    screen.line(promote, " --by NAME --privacy-checked \\", indent=2)
     screen.line("--severity high --expected-behavior TEXT", indent=4)

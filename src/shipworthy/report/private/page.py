@@ -25,7 +25,6 @@ from shipworthy.report.private.plots import plots
 from shipworthy.report.public import wording
 
 SEGMENTS_SHOWN = 12
-_SIGNS = {"pass": "✓", "warn": "!", "review": "?", "block": "✗", "neutral": "·"}
 _STYLES = ("base.css", "sections.css", "cases.css")
 _SCRIPTS = ("dom.js", "diff.js", "timeline.js", "detail.js", "list.js", "theme.js")
 
@@ -46,8 +45,8 @@ def render_page(material: Material) -> bytes:
         counted=counted,
         to_text=to_text,
         labellers=LABELLERS,
-        signs=_SIGNS,
-        tone=_tone,
+        signs=wording.SIGNS,
+        tone=wording.tone,
         cases_behind=cases_behind,
         group=book.group,
     )
@@ -78,11 +77,6 @@ def render_page(material: Material) -> bytes:
     return page.encode(errors="replace") + ending
 
 
-def _tone(finding: Finding) -> str:
-    """An informational gate that did not pass changes nothing, but is not shown as green."""
-    return "neutral" if finding.outcome == "pass" and finding.status != "pass" else finding.outcome
-
-
 def _urgency(finding: Finding) -> tuple[int, bool, bool]:
     critical = any(case.critical for case in finding.failures)
     return -get_args(Verdict).index(finding.outcome), finding.status == "pass", not critical
@@ -105,10 +99,11 @@ def _joined(names: tuple[str, ...]) -> str:
 
 
 def _security_policy(style: str, script: str) -> str:
-    style, script = (
-        b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in (style, script)
-    )
     return (
-        f"default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; "
+        f"default-src 'none'; style-src '{_hashed(style)}'; script-src '{_hashed(script)}'; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
+
+
+def _hashed(source: str) -> str:
+    return f"sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}"

@@ -11,7 +11,7 @@ MOST_SEGMENTS = 10
 
 
 @dataclass
-class Cell:
+class Mean:
     value: float
     change: float | None
     """From the baseline, on the cases that both have."""
@@ -22,7 +22,7 @@ class Segment:
     name: str
     cases: list[str]
     failed: int
-    cells: list[Cell | None]
+    cells: list[Mean | None]
 
 
 @dataclass
@@ -81,7 +81,7 @@ def _fields(material: Material, entries: Iterable[Entry]) -> dict[str, dict[str,
     return fields
 
 
-def _cell(scores: Scores, cases: list[str]) -> Cell | None:
+def _cell(scores: Scores, cases: list[str]) -> Mean | None:
     values = [scores.now[case] for case in cases if case in scores.now]
     gains = [scores.now[case] - scores.before[case] for case in cases if case in scores.before]
-    return Cell(mean(values), mean(gains) if gains else None) if values else None
+    return Mean(mean(values), mean(gains) if gains else None) if values else None

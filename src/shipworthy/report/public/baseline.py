@@ -1,11 +1,14 @@
 """What `baseline update` and `baseline show` print."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from shipworthy.core.figures import counted, figure
 from shipworthy.core.score import EPSILON
 from shipworthy.decision.drift import Change, Measure, Summary
-from shipworthy.report.public.noise import Noted, render_noted
+from shipworthy.report.public.commands import command
+from shipworthy.report.public.noise import Noise, render_noise
 from shipworthy.report.screen import Cell, Screen
 
 
@@ -21,28 +24,29 @@ class Update(Struct, kw_only=True):
     notes: list[str] = []
 
 
-class Standing(Struct, kw_only=True):
+class Overview(Struct, kw_only=True):
     format: int = 1
     baselines: list[Summary]
     """One, unless branches each recorded their own."""
-    noise: list[Noted]
+    noise: list[Noise]
     notes: list[str]
 
 
-def render_standing(standing: Standing, screen: Screen) -> None:
-    if not standing.baselines:
+def render_overview(contract: Path, overview: Overview, screen: Screen) -> None:
+    if not overview.baselines:
         screen.prose("There is no baseline. On a build that you trust:")
-        screen.line(Cell("shipworthy baseline update --by NAME --reason TEXT", "cyan"), indent=2)
-    for baseline in standing.baselines:
+        update = command(contract, "baseline", "update", "--by", "NAME", "--reason", "TEXT")
+        screen.line(update, indent=2)
+    for baseline in overview.baselines:
         screen.blank()
         _summary(baseline, screen)
-    if standing.notes:
+    if overview.notes:
         screen.blank()
-    for note in standing.notes:
+    for note in overview.notes:
         screen.prose(note, style="yellow", hang=2)
-    for noted in standing.noise:
+    for noise in overview.noise:
         screen.blank()
-        render_noted(noted, screen)
+        render_noise(noise, screen)
 
 
 def render_update(update: Update, screen: Screen) -> None:
@@ -72,12 +76,12 @@ def _summary(baseline: Summary, screen: Screen) -> None:
     )
     screen.prose(f"{baseline.at:%Y-%m-%d}, by {baseline.by}: {baseline.reason}", hang=2)
     candidate = baseline.candidate
-    facts = (
-        [f"commit {candidate.commit[:8]}{' (dirty)' * candidate.dirty}"] if candidate.commit else []
-    )
+    facts = [f"Run {baseline.run}"]
+    if candidate.commit:
+        facts.append(f"commit {candidate.commit[:8]}{' (dirty)' * candidate.dirty}")
     facts += [f"case set {baseline.case_set[:8]}", *(f"model {m}" for m in baseline.models)]
     facts += [f"{name} {version}" for name, version in candidate.versions.items()]
-    screen.prose(" · ".join([f"Run {baseline.run}", *facts]), style="dim", hang=2)
+    screen.prose(" · ".join(facts), style="dim", hang=2)
     for parent in baseline.parents:
         screen.prose(
             f"Parent {parent.id[:8]}: {parent.compared:,} compared, {parent.new:,} new, "
@@ -92,7 +96,7 @@ def _measures(baseline: Summary, screen: Screen) -> None:
     headers = ["MEASURE", "VERSION", "MEAN", "CASES"]
     headers += ["CHANGE"] if len(parents) == 1 else [f"FROM {parent[:8]}" for parent in parents]
     headers += ["DRIFT", "SINCE"] if parents else []
-    rows: list[list[str | Cell]] = [[Cell(header, "dim") for header in headers]]
+    rows = []
     for measure in baseline.measures:
         value = figure(measure.value, None if measure.version else measure.name)
         row: list[str | Cell] = [measure.name, measure.version or "", Cell(value, "bold")]
@@ -102,7 +106,7 @@ def _measures(baseline: Summary, screen: Screen) -> None:
             drift = measure.drift
             row += [_change(drift, measure), drift.baseline[:8]] if drift else ["", ""]
         rows.append(row)
-    screen.table(rows, ("<<" + ">" * len(headers))[: len(headers)])
+    screen.table(rows, "<<".ljust(len(headers), ">"), headers=headers)
 
 
 def _change(change: Change | None, measure: Measure) -> Cell:

@@ -1,12 +1,11 @@
 """A judge's calibration, for the terminal and as JSON."""
 
 from collections.abc import Iterator
-
-import msgspec
+from typing import Any
 
 from shipworthy.core.calibration import Advantage, Calibration, Outcome, Steadiness
-from shipworthy.core.encoding import to_json, to_plain
 from shipworthy.core.figures import counted, figure
+from shipworthy.core.signoff import listing
 from shipworthy.decision.trust import LABELLERS
 from shipworthy.report.screen import Cell, Screen
 
@@ -18,14 +17,14 @@ _LEANINGS = {
 }
 
 
-def calibration_json(outcome: Outcome) -> str:
+def facts_of(outcome: Outcome) -> dict[str, Any]:
     record, previous = outcome.record, outcome.previous
     keys = (
         "id check version kappa kappa_interval labels unscored unscored_reasons tied blank raters "
         "rater_alpha alphas confusion agreement sensitivity specificity false_pass_rate leaning "
         "orders probes insufficient labelled_by labelled_at disagreements"
     )
-    facts = {
+    return {
         "format": 1,
         "trusted": outcome.shortfall is None,
         "shortfall": outcome.shortfall,
@@ -38,42 +37,36 @@ def calibration_json(outcome: Outcome) -> str:
             "kappa_change": _change(record, previous),
         },
     }
-    return msgspec.json.format(to_json(to_plain(facts))).decode() + "\n"
 
 
-def render_calibration(outcome: Outcome, screen: Screen) -> Screen:
+def render_calibration(outcome: Outcome, screen: Screen) -> None:
     record = outcome.record
-    word, colour = ("UNTRUSTED", "red") if outcome.shortfall else ("TRUSTED", "green")
-    screen.line(Cell(word, f"bold {colour}"), "  the judge of ", Cell(record.check, "bold"))
+    word, color = ("UNTRUSTED", "red") if outcome.shortfall else ("TRUSTED", "green")
+    screen.line(Cell(word, f"bold {color}"), "  the judge of ", Cell(record.check, "bold"))
     if outcome.shortfall:
         screen.prose(f"{outcome.shortfall[0].upper()}{outcome.shortfall[1:]}.", indent=2)
     else:
         screen.prose(f"Its labels count until {outcome.expires:%Y-%m-%d}.", indent=2)
         if record.kappa_interval and record.kappa_interval[0] < outcome.min_kappa:
-            doubt = (
-                f"The interval reaches below {outcome.min_kappa:g}; more labels would narrow it."
-            )
-            screen.prose(doubt, indent=2, style="yellow")
+            doubt = f"The interval reaches below {outcome.min_kappa:g}"
+            screen.prose(f"{doubt}; more labels would narrow it.", indent=2, style="yellow")
     screen.blank()
     _rows(screen, _figures(outcome))
     screen.blank()
-    head = [Cell(text, "dim") for text in ("", *(f"judge {each}" for each in record.confusion))]
+    headers = ["", *(f"judge {each}" for each in record.confusion)]
     rows = [
         [f"labelled {label}", *(f"{count:,}" for count in row.values())]
         for label, row in record.confusion.items()
     ]
-    screen.table([head, *rows], "<" + ">" * len(rows), indent=2)
+    screen.table(rows, "<" + ">" * len(rows), indent=2, headers=headers)
     screen.blank()
     screen.line(Cell("Bias probes", "bold"), " (they do not decide trust)")
     _rows(screen, _probes(record))
     screen.blank()
     if ids := record.disagreements:
-        more = f" and {len(ids) - MOST_IDS:,} more" if len(ids) > MOST_IDS else ""
-        listing = f"{counted(len(ids), 'disagreement')}: {', '.join(ids[:MOST_IDS])}{more}"
-        screen.prose(listing, hang=2)
+        screen.prose(f"{counted(len(ids), 'disagreement')}: {listing(ids, MOST_IDS)}", hang=2)
         screen.line("Their text (private): ", outcome.private_file)
-    screen.line("Commit ", outcome.ledger_file)
-    return screen
+    screen.line("Commit ", Cell(outcome.ledger_file, "cyan"))
 
 
 def _rows(screen: Screen, rows: Iterator[tuple[str, str]]) -> None:

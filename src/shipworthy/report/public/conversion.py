@@ -1,9 +1,8 @@
 """What `import` wrote, and everything that it did not carry over."""
 
-from shlex import quote
-
 from shipworthy.core.conversion import Conversion
 from shipworthy.core.figures import counted
+from shipworthy.report.public.commands import command
 from shipworthy.report.screen import Screen
 
 
@@ -26,5 +25,4 @@ def render(result: Conversion, screen: Screen) -> None:
         )
     if result.judged:
         screen.prose("Judged checks ask for review until `shipworthy calibrate judge case` passes.")
-    named = "" if result.files[0] == "shipworthy.yaml" else f" -c {quote(result.files[0])}"
-    screen.line(f"Next: shipworthy run{named}")
+    screen.line("Next: ", command(result.files[0], "run"))

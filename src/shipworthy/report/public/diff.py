@@ -1,6 +1,7 @@
 """What `diff` prints."""
 
 from shipworthy.core.figures import counted, figure
+from shipworthy.core.signoff import listing
 from shipworthy.decision.difference import Changed, CheckChange, Difference, Flip
 from shipworthy.report.screen import Cell, Screen
 
@@ -14,20 +15,17 @@ def render(found: Difference, screen: Screen) -> None:
     cases = {"new": found.new_cases, "changed": found.changed_cases, "removed": found.removed_cases}
     for kind, ids in cases.items():
         if ids:
-            named = ", ".join(ids[:SHOWN]) + (", …" if len(ids) > SHOWN else "")
-            screen.prose(f"{counted(len(ids), f'{kind} case')}: {named}", 2, hang=2)
+            screen.prose(f"{counted(len(ids), f'{kind} case')}: {listing(ids, SHOWN)}", 2, hang=2)
     if found.outcomes:
         _changes("Outcome", found.outcomes, screen)
     for check in found.checks:
         _check(check, screen)
     notes = [f"{name}: not compared, as its version changed." for name in found.incomparable]
-    if {"target", "contract"} <= {each.what for each in (*found.product, *found.yardstick)}:
-        notes.append("The contract holds the target's settings, so both may show one change.")
     if not found.product and any(check.fell or check.rose for check in found.checks):
         notes.append("The product is the same, so these flips are noise, or a change outside git.")
-    for index, note in enumerate([*notes, *found.notes]):
-        if not index:
-            screen.blank()
+    if notes := notes + found.notes:
+        screen.blank()
+    for note in notes:
         screen.prose(note, hang=2)
 
 
@@ -50,8 +48,7 @@ def _check(check: CheckChange, screen: Screen) -> None:
     rows = [_row(flip) for flips in (check.fell, check.rose) for flip in flips[:SHOWN]]
     if rows:
         screen.table(rows, "<<<<", indent=2)
-    if more := len(check.fell) + len(check.rose) - len(rows):
-        screen.line(Cell(f"… and {more:,} more; --format json lists them all", "dim"), indent=2)
+    screen.more(len(check.fell) + len(check.rose) - len(rows), indent=2)
 
 
 def _row(flip: Flip) -> list[str | Cell]:

@@ -1,7 +1,7 @@
 """What `diagnose` and `quarantine` print."""
 
-import shlex
 from datetime import datetime
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from shipworthy.core.baseline import Quarantine
 from shipworthy.core.figures import counted, figure
 from shipworthy.decision.flakes import Cause, Diagnosis
+from shipworthy.report.public.commands import command
 from shipworthy.report.screen import Cell, Screen
 
 State: TypeAlias = Literal["active", "expired", "void", "released"]
@@ -36,7 +37,7 @@ _ADVICE: dict[Cause, str] = {
 }
 
 
-class Entry(Struct, kw_only=True):
+class Held(Struct, kw_only=True):
     id: str
     case: str
     state: State
@@ -46,7 +47,7 @@ class Entry(Struct, kw_only=True):
     expires: datetime
 
     @classmethod
-    def of(cls, event: Quarantine, state: State) -> "Entry":
+    def of(cls, event: Quarantine, state: State) -> "Held":
         return cls(
             id=event.id,
             case=event.case,
@@ -60,12 +61,12 @@ class Entry(Struct, kw_only=True):
 
 class Quarantined(Struct, kw_only=True):
     format: int = 1
-    cases: list[Entry]
+    cases: list[Held]
     files: list[str] = []
     """What was added to the ledger."""
 
 
-def render_diagnosis(found: Diagnosis, screen: Screen) -> None:
+def render_diagnosis(contract: Path, found: Diagnosis, screen: Screen) -> None:
     earlier = f" ({found.earlier:,} from earlier runs)" if found.earlier else ""
     screen.line(
         Cell(f"Case {found.case}", "bold"),
@@ -73,12 +74,11 @@ def render_diagnosis(found: Diagnosis, screen: Screen) -> None:
     )
     screen.blank()
     if found.checks:
-        heading = [Cell(text, "dim") for text in ("CHECK", "ONE REPLY", "ALL REPLIES", "SHOWS")]
         rows = [
             [each.check, _scores(each.frozen), _scores(each.replies), _NAMES[each.cause]]
             for each in found.checks
         ]
-        screen.table([heading, *rows], "<>><")
+        screen.table(rows, "<>><", headers=("CHECK", "ONE REPLY", "ALL REPLIES", "SHOWS"))
     if found.crashes:
         screen.prose(f"The application failed on {counted(found.crashes, 'sample')}.")
     if found.outages:
@@ -91,24 +91,23 @@ def render_diagnosis(found: Diagnosis, screen: Screen) -> None:
         if cause == "unstable_product" and not found.critical:
             screen.prose("Promote the case to `severity: critical`, so any failure blocks.", 2)
     screen.blank()
-    command = shlex.join(["shipworthy", "show", found.case, found.run])
-    screen.line("Private detail: ", Cell(command, "cyan"))
+    screen.line("Private detail: ", command(contract, "show", found.case, found.run))
 
 
 def render_quarantined(found: Quarantined, screen: Screen) -> None:
     if not found.cases:
         screen.prose("No case is in quarantine.")
         return
-    for entry in found.cases:
-        state = "void, as the case is now critical" if entry.state == "void" else entry.state
+    for held in found.cases:
+        state = "void, as the case is now critical" if held.state == "void" else held.state
         screen.line(
-            Cell(entry.case, "bold"),
+            Cell(held.case, "bold"),
             " · ",
-            Cell(state, "yellow" if entry.state == "active" else ""),
-            f" · owner {entry.owner}",
-            f" · {entry.since:%Y-%m-%d} to {entry.expires:%Y-%m-%d %H:%M} UTC",
+            Cell(state, "yellow" if held.state == "active" else ""),
+            f" · owner {held.owner}",
+            f" · {held.since:%Y-%m-%d} to {held.expires:%Y-%m-%d %H:%M} UTC",
         )
-        screen.prose(entry.reason, 2)
+        screen.prose(held.reason, 2)
     for file in found.files:
         screen.line("Commit ", Cell(file, "cyan"))
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from shipworthy.core.figures import counted, figure
 from shipworthy.core.forecast import Forecast
-from shipworthy.report.screen import Cell, Screen
+from shipworthy.report.screen import Cell, Row, Screen
 
 
-def render_forecast(forecast: Forecast, screen: Screen) -> str:
+def render_forecast(forecast: Forecast, screen: Screen) -> None:
     stage = f" · stage {forecast.stage}" if forecast.stage else ""
     counts = f"{counted(forecast.cases, 'case')}, {_span(*forecast.samples)} samples"
     screen.line(Cell("Shipworthy: ", "bold"), f"plan for {forecast.name}{stage} · {counts}")
@@ -20,19 +20,16 @@ def render_forecast(forecast: Forecast, screen: Screen) -> str:
     screen.blank()
     if not forecast.calls:
         screen.prose("It makes no calls.")
-        return str(screen)
-    rows: list[list[str | Cell]] = [
-        [Cell(header, "dim") for header in ("FOR", "TARGET", "CALLS", "ESTIMATE", "FROM")]
-    ]
+        return
+    rows: list[Row] = []
     for calls in forecast.calls:
         each = calls.usd_each
         cost = "unknown" if each is None else _span(calls.fewest * each, calls.most * each, _usd)
         count = _span(calls.fewest, calls.most)
         rows.append([calls.purpose, calls.target, count, cost, Cell(calls.basis or "", "dim")])
-    screen.table(rows, "<<>><")
+    screen.table(rows, "<<>><", headers=("FOR", "TARGET", "CALLS", "ESTIMATE", "FROM"))
     screen.blank()
     _total(forecast, screen)
-    return str(screen)
 
 
 def _total(forecast: Forecast, screen: Screen) -> None:
@@ -46,9 +43,8 @@ def _total(forecast: Forecast, screen: Screen) -> None:
     screen.prose(f"Total: {_span(fewest, most)} calls, {cost}.", style="bold")
     screen.prose("Cached verdicts lower this; retries and follow-up samples raise it.", style="dim")
     if limits and ((limits.calls and most > limits.calls) or (limits.usd and high > limits.usd)):
-        screen.prose(
-            "This may reach the contract's `limits` and leave evidence missing.", 0, "yellow"
-        )
+        risk = "This may reach the contract's `limits` and leave evidence missing."
+        screen.prose(risk, style="yellow")
 
 
 def _usd(amount: float) -> str:

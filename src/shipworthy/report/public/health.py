@@ -1,9 +1,8 @@
 """What `lint` says about a valid contract."""
 
-from collections.abc import Sequence
-
 from shipworthy.core.figures import counted
 from shipworthy.core.health import Health
+from shipworthy.core.signoff import listing
 from shipworthy.report.screen import Screen
 
 SHOWN = 5
@@ -13,7 +12,7 @@ def render(health: Health, screen: Screen) -> None:
     width = max(map(len, health.composition)) + 2
     for field, sizes in health.composition.items():
         parts = [f"{name} ({size:,})" for name, size in sizes.items()]
-        screen.prose(f"{field:<{width}}{_some(parts, 8)}", hang=width)
+        screen.prose(f"{field:<{width}}{listing(parts)}", hang=width)
     screen.blank()
     if health.synthetic == health.cases:
         screen.prose(
@@ -24,25 +23,16 @@ def render(health: Health, screen: Screen) -> None:
         cases = counted(sum(map(len, groups)), "case")
         screen.prose(f"{cases} are near-duplicates, in {counted(len(groups), 'group')}:")
         for group in groups[:SHOWN]:
-            screen.prose(_some(group), indent=2, hang=2)
-        _rest(len(groups), screen)
+            screen.prose(listing(group, SHOWN), indent=2, hang=2)
+        screen.more(len(groups) - SHOWN, indent=2)
     if health.leaks:
         screen.prose("The application may have seen these cases, so passing them shows little:")
         for leak in health.leaks[:SHOWN]:
             place = f"{leak.file}{' (tuning set)' * (leak.kind == 'tuning_set')}"
-            screen.prose(f"{place}: {_some(leak.cases)}", indent=2, hang=2)
-        _rest(len(health.leaks), screen)
+            screen.prose(f"{place}: {listing(leak.cases, SHOWN)}", indent=2, hang=2)
+        screen.more(len(health.leaks) - SHOWN, indent=2)
     for note in health.notes:
         screen.prose(note)
     screen.blank()
     sizes_of = (health.cases, "case"), (health.checks, "check"), (health.gates, "gate")
     screen.prose(f"{health.contract} is valid: {', '.join(counted(*size) for size in sizes_of)}.")
-
-
-def _some(names: Sequence[str], most: int = SHOWN) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" * (len(names) > most))
-
-
-def _rest(total: int, screen: Screen) -> None:
-    if total > SHOWN:
-        screen.prose(f"and {total - SHOWN:,} more, which --format json lists", indent=2)

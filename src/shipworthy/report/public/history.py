@@ -1,13 +1,12 @@
-"""`history` and `status` in the terminal."""
+"""What `history` prints."""
 
 from shipworthy.core.figures import counted, figure
-from shipworthy.core.signoff import Override
-from shipworthy.core.status import Standings
+from shipworthy.core.signoff import Override, listing
 from shipworthy.decision.history import History, Readiness
+from shipworthy.report.public.wording import COLORS
 from shipworthy.report.screen import Cell, Screen
 
 RELEASES_SHOWN, GATES_SHOWN = 15, 5
-_COLORS = {"current": "green", "expiring": "yellow", "pass": "green", "warn": "yellow"}
 
 
 def render_history(history: History, screen: Screen) -> None:
@@ -33,24 +32,6 @@ def render_history(history: History, screen: Screen) -> None:
         screen.prose(note, style="yellow")
 
 
-def render_status(standings: Standings, screen: Screen) -> None:
-    screen.line(Cell("Shipworthy: ", "bold"), standings.name)
-    screen.blank()
-    for record in standings.records:
-        state = Cell(f"{record.state:<10}", _COLORS.get(record.state, "red"))
-        end = Cell(f"  until {record.expires:%Y-%m-%d}" if record.expires else "", "dim")
-        screen.line(state, Cell(f"{record.kind} {record.subject}".strip(), "bold"), end)
-        if record.why:
-            screen.prose(record.why, 10)
-        if record.fix:
-            screen.line(Cell(record.fix, "cyan"), indent=10)
-    screen.blank()
-    due = sum(record.state != "current" for record in standings.records)
-    screen.line(
-        f"{counted(due, 'record')} to see to." if due else "Nothing is stale or expires this week."
-    )
-
-
 def _heading(screen: Screen, text: str) -> None:
     screen.blank()
     screen.line(Cell(text, "bold"))
@@ -65,7 +46,7 @@ def _releases(history: History, screen: Screen) -> None:
     for release in releases[:RELEASES_SHOWN]:
         screen.line(
             f"{release.time:%Y-%m-%d %H:%M}  ",
-            Cell(release.verdict, _COLORS[release.verdict]),
+            Cell(release.verdict, COLORS[release.verdict]),
             f"  {(release.commit or 'no commit')[:9]}  {release.run}  {release.stage or ''}",
             indent=2,
         )
@@ -74,8 +55,7 @@ def _releases(history: History, screen: Screen) -> None:
         if release.overridden and not release.overrides:
             gates = ", ".join(release.overridden)
             screen.prose(f"Overridden, in a ledger that is not here: {gates}.", 4, "yellow")
-    if more := len(releases[RELEASES_SHOWN:]):
-        screen.prose(f"… and {more:,} more; --format json lists them all", 2, "dim")
+    screen.more(len(releases) - RELEASES_SHOWN, indent=2)
     overridden = sum(bool(release.overridden) for release in releases)
     rate = f"{_share(history.override_rate)} ({overridden:,} of {len(releases):,})"
     screen.prose(f"Override rate: {rate}.", 2)
@@ -90,9 +70,7 @@ def _override(event: Override) -> str:
 
 def _readiness(readiness: Readiness, screen: Screen) -> None:
     again = counted(readiness.rerun_candidates, "candidate")
-    seconds = (
-        f"median {readiness.median_seconds:,.1f} s, longest {readiness.longest_seconds:,.1f} s"
-    )
+    median, longest = readiness.median_seconds, readiness.longest_seconds
     facts = {
         "Shadow runs": f"{readiness.runs:,}",
         "Would block": _share(readiness.would_block_rate),
@@ -103,7 +81,7 @@ def _readiness(readiness: Readiness, screen: Screen) -> None:
         else "unknown: no candidate was run twice",
         "Flaky gates": _most(readiness.flaky_gates),
         "Missing scores": _share(readiness.missing_score_rate),
-        "Time": seconds,
+        "Time": f"median {median:,.1f} s, longest {longest:,.1f} s",
         "Cost": "unknown: a model has no price"
         if readiness.mean_usd is None
         else f"{figure(readiness.mean_usd, 'cost_usd')} a run, as far as calls report it",
@@ -118,5 +96,4 @@ def _share(rate: float | None) -> str:
 
 
 def _most(counts: dict[str, int]) -> str:
-    shown = [f"{gate} ×{times:,}" for gate, times in list(counts.items())[:GATES_SHOWN]]
-    return ", ".join([*shown, *["…"] * (len(counts) > GATES_SHOWN)])
+    return listing([f"{gate} ×{times:,}" for gate, times in counts.items()], GATES_SHOWN)

@@ -1,13 +1,16 @@
 """The inbox without its content."""
 
+from pathlib import Path
+
 from shipworthy.core.figures import counted
 from shipworthy.core.intake import Imported, Promoted, Queue
-from shipworthy.report.screen import Cell, Screen
+from shipworthy.report.public.commands import command
+from shipworthy.report.screen import Screen
 
 SHOWN = 30
 
 
-def render_imported(result: Imported, screen: Screen) -> None:
+def render_imported(contract: Path, result: Imported, screen: Screen) -> None:
     others = {
         "with a new signal": result.updated,
         "known already": result.known,
@@ -26,29 +29,25 @@ def render_imported(result: Imported, screen: Screen) -> None:
             style="yellow",
         )
     screen.prose("Street addresses and personal details in free text are never recognised.")
-    screen.line("Next: shipworthy intake list")
+    screen.line("Next: ", command(contract, "intake", "list"))
 
 
-def render_queue(queue: Queue, screen: Screen) -> None:
+def render_queue(contract: Path, queue: Queue, screen: Screen) -> None:
     groups = queue.groups
     if groups:
-        rows: list[list[str | Cell]] = [
-            [Cell(title, "dim") for title in ("ITEM", "WEIGHT", "ALIKE", "SIGNALS")]
-        ]
-        rows += [
+        rows = [
             [g.id, str(g.weight), f"+{len(g.similar):,}" * bool(g.similar), ", ".join(g.signals)]
             for g in groups[:SHOWN]
         ]
-        screen.table(rows, "<>><")
-        if len(groups) > SHOWN:
-            screen.prose(f"and {len(groups) - SHOWN:,} more, which --format json lists")
+        screen.table(rows, "<>><", headers=("ITEM", "WEIGHT", "ALIKE", "SIGNALS"))
+        screen.more(len(groups) - SHOWN)
         screen.blank()
     waiting = sum(1 + len(group.similar) for group in groups)
     screen.prose(f"{counted(waiting, 'item')} to review, {queue.promoted:,} promoted.")
-    step = f"list {groups[0].id}" if groups else "import FILE"
-    screen.line(f"Next: shipworthy intake {step}")
+    step = ("list", groups[0].id) if groups else ("import", "FILE")
+    screen.line("Next: ", command(contract, "intake", *step))
 
 
-def render_promoted(result: Promoted, screen: Screen) -> None:
+def render_promoted(contract: Path, result: Promoted, screen: Screen) -> None:
     screen.prose(f"Added {result.case} to {result.file}, gated by {', '.join(result.gates)}.")
-    screen.line(f"See it fail before the fix: shipworthy run --case {result.case}")
+    screen.line("See it fail before the fix: ", command(contract, "run", "--case", result.case))

@@ -21,11 +21,10 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=:]))")
 
 
 def render(decision: Decision, screen: Screen) -> str:
-    shadow = f" Shadow mode: exit 0, not {decision.exit_code}." * decision.shadow
-    ending = (shadow or f" Exit {decision.exit_code}.") if decision.exit_code else ""
+    headline = f"**{text(wording.headline(decision))}**{wording.exit_note(decision)}"
     head = (
         f"{MARK}\n## {SIGNS[decision.verdict]} Shipworthy: {decision.verdict.upper()}\n\n"
-        f"**{text(wording.headline(decision))}**{ending}\n\n{text(wording.scope(decision))}\n\n"
+        f"{headline}\n\n{text(wording.scope(decision))}\n\n"
     )
     rows = detail.worst_first(decision.gates)
     notes = _fitted([f"- {text(note)}\n" for note in decision.notes], MAX_BYTES // 10, "notes")
@@ -33,7 +32,7 @@ def render(decision: Decision, screen: Screen) -> str:
         "| | Gate | Value | Limit | Baseline | Cases | Unscored | Status | Outcome |\n"
         "|---|---|--:|---|--:|--:|--:|---|---|\n"
     ) + _fitted(map(_row, rows), MAX_BYTES // 3, "rows")
-    start, foot = f"{head}{table}\n{notes}{notes and chr(10)}", _foot(decision)
+    start, foot = f"{head}{table}\n" + (notes and f"{notes}\n"), _foot(decision)
     sections = (_section(row) for row in rows if row.status != "error")
     return start + _fitted(sections, MAX_BYTES - len(f"{start}{foot}".encode()), "gates") + foot
 
@@ -69,9 +68,8 @@ def _short(words: str, most: int) -> str:
 
 
 def _row(finding: Finding) -> str:
-    quiet = finding.outcome == "pass" and finding.status != "pass"
     cells = [
-        "" if quiet else SIGNS[finding.outcome],
+        SIGNS.get(wording.tone(finding), ""),
         code(finding.label),
         text(wording.value(finding)) if finding.value is not None else "",
         text(wording.limit(finding)),

@@ -10,6 +10,7 @@ from shipworthy.core.baseline import NoiseCalibration, NoiseRow
 from shipworthy.core.encoding import to_json
 from shipworthy.core.figures import counted, figure
 from shipworthy.core.score import EPSILON
+from shipworthy.report.public.wording import row_label
 from shipworthy.report.screen import Cell, Screen
 
 _HEADERS = ("GATE", "CASES", "VALUE", "SPREAD (90%)", "TOLERANCE", "DETECTS")
@@ -25,7 +26,7 @@ class Calibrated(Struct, kw_only=True):
     notes: list[str] = []
 
 
-class Noted(Struct, kw_only=True):
+class Noise(Struct, kw_only=True):
     calibration: NoiseCalibration
     stale: str | None
 
@@ -36,7 +37,7 @@ def render_calibrated(result: Calibrated, screen: Screen) -> None:
         for problem in result.problems:
             screen.prose(problem, 2, hang=2)
         return
-    render_noted(Noted(calibration=result.calibration, stale=None), screen)
+    render_noise(Noise(calibration=result.calibration, stale=None), screen)
     screen.blank()
     for note in result.notes:
         screen.prose(note, hang=2)
@@ -48,15 +49,15 @@ def render_calibrated(result: Calibrated, screen: Screen) -> None:
     screen.line("Commit ", Cell(result.file or "", "cyan"))
 
 
-def render_noted(noted: Noted, screen: Screen) -> None:
-    record = noted.calibration
+def render_noise(noise: Noise, screen: Screen) -> None:
+    record = noise.calibration
     screen.line(
         Cell(f"Noise {record.id[:8]}", "bold"),
         f" · {record.at:%Y-%m-%d} · {counted(record.samples, 'sample')}",
         f" · false-block rate {record.false_block_rate * 100:g}%",
     )
-    if noted.stale:
-        screen.prose(f"STALE: {noted.stale}. Run `shipworthy calibrate noise`.", style="yellow")
+    if noise.stale:
+        screen.prose(f"STALE: {noise.stale}. Run `shipworthy calibrate noise`.", style="yellow")
     alike: dict[bytes, tuple[list[str], list[NoiseRow]]] = {}
     for stage, group in groupby(record.rows, key=lambda row: row.stage):
         rows = [replace(row, stage=None) for row in group]
@@ -65,18 +66,17 @@ def render_noted(noted: Noted, screen: Screen) -> None:
         screen.blank()
         if stages != ["(none)"] or len(alike) > 1:
             screen.prose(f"Stage {', '.join(stages)}", style="bold")
-        heading = [Cell(header, "dim") for header in _HEADERS]
-        screen.table([heading, *map(_cells, rows)], "<>>>>>", indent=2)
+        screen.table([*map(_cells, rows)], "<>>>>>", indent=2, headers=_HEADERS)
         for row in rows:
             if advice := " ".join(_advice(row, record.drop)):
-                screen.prose(f"{_label(row)}: {advice}", 2, hang=2)
+                screen.prose(f"{row_label(row.gate, row.segment)}: {advice}", 2, hang=2)
 
 
 def _cells(row: NoiseRow) -> list[str]:
     spread, low, high = (_size(number, row) for number in (row.spread, *row.interval))
     detects = row.detectable_drop
     return [
-        _label(row),
+        row_label(row.gate, row.segment),
         f"{row.cases:,} × {row.repeats}",
         figure(row.value, row.metric),
         f"{spread} ({low}-{high})",
@@ -108,7 +108,3 @@ def _advice(row: NoiseRow, drop: float) -> Iterator[str]:
 
 def _size(number: float, row: NoiseRow) -> str:
     return f"{number:.1%}" if row.metric else f"{number:.3f}"
-
-
-def _label(row: NoiseRow) -> str:
-    return row.gate if row.segment is None else f"{row.gate}[{row.segment}]"

@@ -78,4 +78,4 @@ def _extent(row: Override | Reviewed) -> str:
     parts = [", ".join(row.waives) or "as shown"]
     parts += [f"cases {listing(row.cases)}"] if row.cases else []
     parts += [] if row.limit is None else [f"a value no worse than {row.limit:.6g}"]
-    return f"{row.gate}{f'[{row.segment}]' * (row.segment is not None)}: {'; '.join(parts)}."
+    return f"{wording.row_label(row.gate, row.segment)}: {'; '.join(parts)}."

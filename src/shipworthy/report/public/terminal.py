@@ -6,10 +6,10 @@ from itertools import groupby
 from shipworthy.core.figures import figure
 from shipworthy.core.finding import Decision, Finding
 from shipworthy.report.public import wording
+from shipworthy.report.public.detail import culprits, worst_first
+from shipworthy.report.public.wording import COLORS, SIGNS
 from shipworthy.report.screen import Cell, Screen
 
-COLORS = {"pass": "green", "warn": "yellow", "review": "magenta", "block": "red"}
-SIGNS = {"pass": "✓", "warn": "!", "review": "?", "block": "✗"}
 CASES_SHOWN, SEGMENTS_SHOWN, SEGMENTS_EXPLAINED = 5, 12, 5
 _SET_UP = ("untrusted", "no_baseline")
 """Statuses that a new contract has on many gates at once, for one cause."""
@@ -21,7 +21,7 @@ def render(decision: Decision, screen: Screen) -> str:
     gates = [list(rows) for _, rows in groupby(decision.gates, key=lambda finding: finding.name)]
     _matrix(screen, gates)
     for rows in gates:
-        troubled = [row for row in _worst_first(rows) if _needs_explaining(row)]
+        troubled = [row for row in worst_first(rows) if _needs_explaining(row)]
         for finding in troubled[:SEGMENTS_EXPLAINED]:
             _explain(screen, finding)
         if more := len(troubled[SEGMENTS_EXPLAINED:]):
@@ -37,7 +37,7 @@ def render(decision: Decision, screen: Screen) -> str:
     for line in wording.spending(decision):
         screen.prose(line, style="dim", hang=2)
     screen.line(Cell(f"Run {decision.run}", "dim"))
-    if inspect := next((f.inspect for f in _worst_first(decision.gates) if f.inspect), None):
+    if inspect := next((f.inspect for f in worst_first(decision.gates) if f.inspect), None):
         screen.line(Cell(f"Private detail: {inspect} (`report` has all)", "dim"))
     if decision.report_url:
         screen.line(Cell(f"Report: {decision.report_url}", "dim"))
@@ -50,28 +50,22 @@ def _matrix(screen: Screen, gates: list[list[Finding]]) -> None:
     headers = ("", "GATE", "VALUE", "", "LIMIT", "BASELINE", "CASES", "UNSCORED", "OUTCOME")
     rows: list[list[Cell]] = []
     for segments in gates:
-        shown = (
-            segments if len(segments) <= SEGMENTS_SHOWN else _worst_first(segments)[:SEGMENTS_SHOWN]
-        )
+        shown = worst_first(segments)[:SEGMENTS_SHOWN] if segments[SEGMENTS_SHOWN:] else segments
         rows += [_row(finding, screen.width // 3) for finding in shown]
         if hidden := len(segments) - len(shown):
             rows.append([Cell(""), Cell(f"… {hidden:,} more", "dim"), *[Cell("")] * 7])
-    heading = [
-        Cell(header if any(row[column].text for row in rows) else "", "dim")
-        for column, header in enumerate(headers)
-    ]
-    screen.table([heading, *rows], "<<>><>>><")
+    used = [name if any(row[n].text for row in rows) else "" for n, name in enumerate(headers)]
+    screen.table(rows, "<<>><>>><", headers=used)
 
 
 def _row(finding: Finding, room: int) -> list[Cell]:
     color, label = COLORS[finding.outcome], finding.label
-    sign = SIGNS[finding.outcome] if finding.status == "pass" or finding.outcome != "pass" else "·"
     status = wording.status(finding)
     is_plain = status == "pass" or (status == "fail" and finding.outcome != "pass")
     if status == "fail" and finding.rules and all(r.status == "pass" for r in finding.rules):
         status, is_plain = "failed earlier", False
     return [
-        Cell(sign, color),
+        Cell(SIGNS[wording.tone(finding)], color),
         Cell(label if len(label) <= room else f"{label[: room // 2]}…{label[-room // 2 + 1 :]}"),
         Cell(wording.value(finding), "bold"),
         Cell(wording.change(finding), "bold"),
@@ -96,7 +90,7 @@ def _needs_explaining(finding: Finding) -> bool:
 def _explain_together(screen: Screen, findings: list[Finding]) -> None:
     if not findings:
         return
-    first, names = _worst_first(findings)[0], dict.fromkeys(f.name for f in findings)
+    first, names = worst_first(findings)[0], dict.fromkeys(f.name for f in findings)
     screen.blank()
     title = f"{SIGNS[first.outcome]} {', '.join(names)}: {wording.cause(first)}"
     screen.prose(title, style=f"bold {COLORS[first.outcome]}", hang=2)
@@ -116,8 +110,7 @@ def _explain(screen: Screen, finding: Finding) -> None:
     )
     for line in [*filter(None, [finding.description]), *wording.conditions(finding)]:
         screen.prose(line, 2)
-    if any(rule.status != "pass" for rule in finding.rules) and finding.status != "no_baseline":
-        _cases(screen, finding)
+    _cases(screen, finding)
     _next_step(screen, finding.next_step)
     if finding.reproduce:
         screen.line("Reproduce: ", Cell(finding.reproduce, "cyan"), indent=2)
@@ -148,6 +141,7 @@ def _next_step(screen: Screen, step: str | None) -> None:
 
 
 def _cases(screen: Screen, finding: Finding) -> None:
+    failures = culprits(finding)
     rows = [
         [
             Cell(case.id, "bold"),
@@ -155,12 +149,11 @@ def _cases(screen: Screen, finding: Finding) -> None:
             Cell(wording.case_score(case, finding)),
             Cell(wording.case_reason(case)),
         ]
-        for case in finding.failures[:CASES_SHOWN]
+        for case in failures[:CASES_SHOWN]
     ]
     if rows:
         screen.table(rows, "<<><", indent=4)
-    if more := len(finding.failures[CASES_SHOWN:]):
-        screen.line(Cell(f"… and {more:,} more; --format json lists them all", "dim"), indent=4)
+    screen.more(len(failures) - CASES_SHOWN, indent=4)
 
 
 def _trace_errors(screen: Screen, decision: Decision) -> None:
@@ -173,18 +166,8 @@ def _trace_errors(screen: Screen, decision: Decision) -> None:
 
 def _verdict(screen: Screen, decision: Decision) -> None:
     word = decision.verdict.upper()
-    code = (
-        f"Shadow mode: exit 0, not {decision.exit_code}."
-        if decision.shadow
-        else f"Exit {decision.exit_code}."
-    )
-    sentence = wording.headline(decision) + (f" {code}" if decision.exit_code else "")
+    sentence = wording.headline(decision) + wording.exit_note(decision)
     first, *rest = textwrap.wrap(sentence, max(20, screen.width - 8), break_on_hyphens=False)
     screen.line(Cell(word, f"bold {COLORS[decision.verdict]}"), f"  {first}")
     for line in rest:
         screen.line(line, indent=len(word) + 2)
-
-
-def _worst_first(rows: list[Finding]) -> list[Finding]:
-    order = list(SIGNS)
-    return sorted(rows, key=lambda row: (-order.index(row.outcome), row.status == "pass"))

@@ -3,8 +3,11 @@
 from shipworthy.core.errors import EXIT_FAILED
 from shipworthy.core.figures import counted, figure
 from shipworthy.core.finding import CaseResult, Decision, Finding, RuleResult
+from shipworthy.core.signoff import listing
 from shipworthy.core.spend import Spend
 
+COLORS = {"pass": "green", "warn": "yellow", "review": "magenta", "block": "red"}
+SIGNS = {"pass": "✓", "warn": "!", "review": "?", "block": "✗", "neutral": "·"}
 _KINDS = {
     "structural": "structural failure",
     "semantic": "semantic failure",
@@ -30,8 +33,7 @@ def headline(decision: Decision) -> str:
         return "Every gate holds."
     if all(finding.status == "error" for finding in causes):
         return "The suite did not run, so there is no evidence."
-    names = ", ".join(finding.label for finding in causes[:4])
-    names += f" and {len(causes) - 4:,} more" if len(causes) > 4 else ""
+    names = listing([finding.label for finding in causes], 4)
     if decision.verdict == "warn":
         return f"It may ship, with warnings from {names}."
     if all(finding.status == "untrusted" for finding in causes):
@@ -46,9 +48,24 @@ def headline(decision: Decision) -> str:
 def scope(decision: Decision) -> str:
     parts = [decision.manifest.name, *([f"stage {decision.stage}"] if decision.stage else [])]
     counts = f"{counted(decision.cases, 'case')}, {counted(decision.samples, 'sample')}"
-    return " · ".join(
-        [*parts, counts + (f" ({decision.missing:,} missing)" * bool(decision.missing))]
-    )
+    missing = f" ({decision.missing:,} missing)" if decision.missing else ""
+    return " · ".join([*parts, counts + missing])
+
+
+def row_label(gate: str, segment: str | None) -> str:
+    return gate if segment is None else f"{gate}[{segment}]"
+
+
+def tone(finding: Finding) -> str:
+    """An informational gate that did not pass changes nothing, but is not shown as green."""
+    return "neutral" if finding.outcome == "pass" and finding.status != "pass" else finding.outcome
+
+
+def exit_note(decision: Decision) -> str:
+    """What follows the headline where the verdict stops a release."""
+    if not (code := decision.exit_code):
+        return ""
+    return f" Shadow mode: exit 0, not {code}." if decision.shadow else f" Exit {code}."
 
 
 def cause(finding: Finding) -> str:
@@ -76,9 +93,8 @@ def limit(finding: Finding) -> str:
 
 def status(finding: Finding) -> str:
     text = finding.status.replace("_", " ")
-    return (
-        f"{text}, {'overridden' if finding.overridden else 'approved'}" if finding.waived else text
-    )
+    waiver = "overridden" if finding.overridden else "approved"
+    return f"{text}, {waiver}" if finding.waived else text
 
 
 def conditions(finding: Finding) -> list[str]:
@@ -175,8 +191,5 @@ def _power(drop: float, low: bool) -> str:
 
 
 def _sentence(text: str) -> str:
-    return (
-        f"{text[:1].upper()}{text[1:]}."
-        if not text.startswith(("p5", "p9", "pass^"))
-        else f"{text}."
-    )
+    starts_with_name = text.startswith(("p5", "p9", "pass^"))
+    return f"{text}." if starts_with_name else f"{text[:1].upper()}{text[1:]}."

@@ -21,7 +21,6 @@ from shipworthy.formats.label_sheets import GUIDE, LONGEST_CELL, as_csv, as_xlsx
 from shipworthy.store.home import Home, write_whole
 from shipworthy.store.runs import RunFolder, find_run
 from shipworthy.targets.session import Session
-from shipworthy.transcripts.calibrations import private_folder
 from shipworthy.transcripts.records import Transcript, read_transcripts, redactor
 from shipworthy.workflows.calibration.check import open_check, scheme_of
 from shipworthy.workflows.calibration.sheet import cell, instruction, material
@@ -68,7 +67,7 @@ async def export(
     home = Home(contract.root)
     folder = find_run(home, run, any_task=True)
     stem = re.sub(r"[^\w.-]", "_", bound.name) + f"-{folder.id}"
-    sheets = [(out or home.path / "labels" / stem) / f"{rater}.{format}" for rater in raters]
+    sheets = [(out or home.labels / stem) / f"{rater}.{format}" for rater in raters]
     for sheet in filter(Path.exists, sheets):
         fix = "Remove it, or choose another --out"
         raise InputError(Problem(f"exists, and may hold labels. {fix}", os.path.relpath(sheet)))
@@ -77,7 +76,7 @@ async def export(
     drawn = _transcripts(folder, _draw(folder, bound, random.Random(stem))[: 2 * size])
     entries: list[_Entry] = []
     left_out, workers = 0, contract.spec.concurrency
-    async with session_for(contract, private_folder(home), cache=False) as session:
+    async with session_for(contract, home.calibrations, cache=False) as session:
         while drawn and (room := min(size - len(entries), workers)):
             batch, drawn = drawn[:room], drawn[room:]
             found = await asyncio.gather(*(_entry(each, bound, session, stem) for each in batch))
@@ -90,14 +89,15 @@ async def export(
         raise InputError(f"No output fits a spreadsheet's cell of {LONGEST_CELL:,} characters.")
 
     rows, scheme = _rows(entries, contract.secrets), scheme_of(bound.first)
-    (home.path / "labels").mkdir(mode=0o700, exist_ok=True)
+    home.labels.mkdir(mode=0o700, exist_ok=True)
     for rater, sheet in zip(raters, sheets, strict=True):
         shuffled = random.Random(f"{stem}/{rater}").sample(rows, len(rows))
         choices = () if scheme.range else scheme.classes
-        write_whole(sheet, as_csv(shuffled) if format == "csv" else as_xlsx(shuffled, choices))
+        data = as_csv(shuffled) if format == "csv" else as_xlsx(shuffled, choices)
+        write_whole(sheet, data, private=True)
     key = None
     if keys := [entry.key for entry in entries if entry.key]:
-        key = os.path.relpath(home.path / "labels" / f"{stem}-{len(rows)}.key.jsonl")
+        key = os.path.relpath(home.labels / f"{stem}-{len(rows)}.key.jsonl")
         write_whole(Path(key), b"".join(to_json(each) + b"\n" for each in keys))
     scores, sides = (None, key) if scheme.pairwise else (key, None)
     written = [os.path.relpath(sheet) for sheet in sheets]

@@ -20,14 +20,9 @@ from shipworthy.formats.labelled import Labelled, read_labelled
 from shipworthy.formats.labels import LabelSource, Scheme
 from shipworthy.runner.schedule import Progress
 from shipworthy.store.home import Home
-from shipworthy.store.ledger import event_path, read_ledger, record
+from shipworthy.store.ledger import file_to_commit, read_ledger, record
 from shipworthy.store.runs import stored_runs
-from shipworthy.transcripts.calibrations import (
-    Disagreement,
-    disagreements_path,
-    private_folder,
-    write_disagreements,
-)
+from shipworthy.transcripts.calibrations import Disagreement, write_disagreements
 from shipworthy.workflows.calibration import probes as probing
 from shipworthy.workflows.calibration.age import dated, first_uses
 from shipworthy.workflows.calibration.agreement import unscored_reasons, with_agreement
@@ -68,7 +63,7 @@ async def calibrate(
         raise InputError(Problem(f"no output has a label. {fix}", items[0].file))
 
     workers, bias = contract.spec.concurrency, Probes(shared_family=_family(contract, bound))
-    async with session_for(contract, private_folder(home), cache=False) as session:
+    async with session_for(contract, home.calibrations, cache=False) as session:
         rulings = await judge_all(trials, session, workers, progress)
         advice = [line for line, _ in session.advice.most_common(3)]
         outage = _outage(trials, rulings, advice)
@@ -106,7 +101,7 @@ async def calibrate(
         raise outage  # trust is never withdrawn on part of the evidence
     event = record(home, event)
     differing = [_disagreement(*pair) for pair in scored if pair[0].label != pair[1].verdict]
-    write_disagreements(home, event.id, differing, contract.secrets)
+    private_file = write_disagreements(home.calibrations, event.id, differing, contract.secrets)
     earlier = [each for each in ledger.live(Calibration) if each.check == bound.name]
     return Outcome(
         record=event,
@@ -114,8 +109,8 @@ async def calibrate(
         min_kappa=rule.min_kappa,
         shortfall=lacks,
         expires=expires(event, rule),
-        ledger_file=os.path.relpath(event_path(home, event)),
-        private_file=os.path.relpath(disagreements_path(home, event.id)),
+        ledger_file=file_to_commit(home, event),
+        private_file=os.path.relpath(private_file),
     )
 
 
@@ -131,10 +126,8 @@ def _read(
     if files:
         source = replace(source, path=list(files))
     if not source.path:
-        fix = (
-            f"Give --labels FILE. `shipworthy labels export {bound.name}` writes a sheet to fill in"
-        )
-        raise InputError(f"Check `{bound.name}` has no `labels`. {fix}.")
+        fix = f"`shipworthy labels export {bound.name}` writes a sheet to fill in"
+        raise InputError(f"Check `{bound.name}` has no `labels`. Give --labels FILE. {fix}.")
     try:
         return source, read_labelled(source, Folder(Path() if files else contract.root), scheme)
     except FieldError as error:

@@ -11,7 +11,7 @@ from shipworthy.transcripts.inbox import Item
 
 class Inbox:
     def __init__(self, contract: Path) -> None:
-        self.home = Home(contract_file(contract).parent)
+        self.home = Home.beside(contract_file(contract))
 
     def __iter__(self) -> Iterator[Item]:
         return (read_record(path, Item) for path in sorted(self.home.inbox.glob("*.json")))

@@ -28,10 +28,9 @@ class Node(NamedTuple):
     @classmethod
     def at(cls, value: Any, file: Path, line: int | str) -> "Node":
         """A value from a file with one line, or row, for each."""
-        number = (
-            line if isinstance(line, int) else int("".join(filter(str.isdigit, line[-9:])) or 1)
-        )
-        return cls(value, file, Document(value, {(): number}))
+        if isinstance(line, str):  # a spreadsheet's place ends in its row
+            line = int("".join(filter(str.isdigit, line[-9:])) or 1)
+        return cls(value, file, Document(value, {(): line}))
 
     @property
     def place(self) -> str:
@@ -83,9 +82,8 @@ class Config:
             raise Lost("Remote sources are not fetched. Save this one as a file")
         if is_code(name):
             raise Lost("Code that makes prompts, tests or values is not run")
-        matches = (
-            [name] if os.path.isfile(folder / name) else glob(name, root_dir=folder, recursive=True)
-        )
+        exact = os.path.isfile(folder / name)  # its name may look like a pattern
+        matches = [name] if exact else glob(name, root_dir=folder, recursive=True)
         found = [Path(os.path.normpath(folder / match)) for match in sorted(matches)]
         if not (found := [path for path in found if path.is_file()]):
             raise Lost(f"There is no file `{name[:100]}`")

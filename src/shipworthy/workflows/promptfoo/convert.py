@@ -1,6 +1,5 @@
 """`import promptfoo`: writes a contract and cases, and says what did not carry over."""
 
-import os
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from shipworthy.contract.load import DEFAULT_PATH, load_contract
 from shipworthy.core.conversion import Conversion, Loss
 from shipworthy.core.encoding import to_json, to_plain
 from shipworthy.core.errors import InputError, Problem
+from shipworthy.workflows.new_files import write_new
 from shipworthy.workflows.promptfoo.assertions import is_judged
 from shipworthy.workflows.promptfoo.cases import BUDGETS, UNCONVERTED, CaseMaker
 from shipworthy.workflows.promptfoo.config import Config, Lost
@@ -57,7 +57,7 @@ def convert(path: Path, out: Path, *, prompt: int = 1, provider: int = 1) -> Con
     }
     if application.module:
         files[out / f"{MODULE}.py"] = application.module.encode()
-    _write_new(files)
+    write_new(files, "Choose another folder with --out")
     losses_found = [Loss(reason, list(places)) for reason, places in config.losses.items()]
     real = rows[: len(rows) - config.tests_missing]
     return Conversion(
@@ -101,21 +101,6 @@ def _yaml(contract: dict[str, Any]) -> str:
     walk_tree(data)  # prompts keep their lines
     writer.dump(data, text)
     return text.getvalue()
-
-
-def _write_new(files: dict[Path, bytes]) -> None:
-    fix = "Nothing was written. Choose another folder with --out"
-    if taken := [file for file in files if os.path.lexists(file)]:
-        raise InputError(*(Problem(f"exists already. {fix}", str(file)) for file in taken))
-    try:
-        for file in files:
-            file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        message = f"cannot be made a folder ({error.strerror}). {fix}"
-        raise InputError(Problem(message, str(error.filename))) from None
-    for file, data in files.items():
-        with file.open("xb") as stream:
-            stream.write(data)
 
 
 def _faults(contract: Path) -> list[Loss]:

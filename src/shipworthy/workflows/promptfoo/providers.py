@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from shipworthy.formats.documents import observed
 from shipworthy.transcripts.personal import kind_of_field
-from shipworthy.workflows.promptfoo.config import Config, Lost, Node
+from shipworthy.workflows.promptfoo.config import FILE, Config, Lost, Node
 from shipworthy.workflows.promptfoo.nunjucks import with_variables
 
 Options = dict[str, Any]
@@ -136,7 +136,7 @@ def _credential(node: Node, variable: str, config: Config) -> str:
 
 
 def _schema(value: Any, config: Config) -> Any:
-    return config.content(value) if str(value).startswith("file://") else value
+    return config.content(value) if str(value).startswith(FILE) else value
 
 
 def without_credentials(settings: Node, config: Config) -> Options:

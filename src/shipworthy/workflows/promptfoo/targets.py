@@ -90,10 +90,8 @@ def build_application(config: Config, out: Path, prompt: int, provider: int) -> 
             nunjucks.names_in(text if isinstance(text, str) else "")
             found.prompt = text
             if not (isinstance(text, str) and re.fullmatch(r"\{\{\s*\w+\s*\}\}", text)):
-                reason = (
-                    "The prompt is rendered into each case, so a later edit to it is not tested"
-                )
-                config.lose(prompt_node, reason)
+                so = "so a later edit to it is not tested"
+                config.lose(prompt_node, f"The prompt is rendered into each case, {so}")
     except Lost as lost:
         return _placeholder(prompt_node, lost, config)
     return found
@@ -124,16 +122,16 @@ def _providers(listed: Node, config: Config) -> list[Node]:
 
 
 def _chosen(
-    all: list[tuple[Node, Any]], number: int, kind: str, config: Config
+    choices: list[tuple[Node, Any]], number: int, kind: str, config: Config
 ) -> tuple[Node, Any]:
-    if not all and number == 1:
+    if not choices and number == 1:
         return config.root._replace(value=None), Lost(f"There is no {kind}")
-    if number > len(all):
-        raise InputError(f"--{kind}: the config has only {len(all)}.")
-    for other, (node, _) in enumerate(all, 1):
+    if number > len(choices):
+        raise InputError(f"--{kind}: the config has only {len(choices)}.")
+    for other, (node, _) in enumerate(choices, 1):
         if other != number:
             config.lose(node, f"A contract gates one {kind}. For this one: --{kind} {other}")
-    return all[number - 1]
+    return choices[number - 1]
 
 
 def _provider(node: Node, config: Config, out: Path) -> Application:
