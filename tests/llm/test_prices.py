@@ -83,10 +83,6 @@ def test_an_unknown_model_is_looked_up_once(monkeypatch):
     assert asked == ["x"]
 
 
-def test_without_the_catalog():
-    assert Prices({}, catalog=False).cost([Usage(1, 1, model="gpt-4o")]) is None
-
-
 def test_targets_import_nothing_slow_until_they_open():
     code = (
         "import sys, shipworthy.targets.session, shipworthy.targets.model, shipworthy.targets.http;"

@@ -6,7 +6,7 @@ from statistics import mode
 import numpy as np
 import pytest
 
-from shipworthy.stats.agreement import cohen_kappa, confusion, kappa_interval, krippendorff_alpha
+from shipworthy.stats.agreement import cohen_kappa, kappa_interval, krippendorff_alpha
 
 CELLS = [(True, True), (True, False), (False, True), (False, False)]
 
@@ -16,7 +16,6 @@ def table(*counts):
 
 
 def test_kappa_of_known_tables():
-    assert confusion(table(20, 5, 10, 15))[True, False] == 5
     assert cohen_kappa(iter(table(20, 5, 10, 15))) == pytest.approx(0.4)
     assert cohen_kappa(table(90, 0, 10, 0)) == 0
     assert cohen_kappa(table(0, 5, 5, 0)) == -1

@@ -41,7 +41,7 @@ def ask(target, request="Hi", **options):
 
 
 def unpriced(**options):
-    return Session(prices=Prices({}, catalog=False), **options)
+    return Session(prices=Prices({}), **options)
 
 
 def missing(result):

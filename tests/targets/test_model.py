@@ -37,7 +37,7 @@ def test_text_usage_and_the_price_of_the_requested_model(stream):
         "completion_tokens": 0,
         "prompt_tokens_details": {"cached_tokens": 17_817},
     }
-    session = Session(prices=Prices({"acme": Price(input=1, output=1, cached=0)}, catalog=False))
+    session = Session(prices=Prices({"acme": Price(input=1, output=1, cached=0)}))
     with serve(Answer("Grüße aus Köln", usage=counts, model="acme-0613")) as server:
         reply = ask(at(server, stream=stream), session=session)
     assert (reply.output, reply.model, reply.model_calls) == ("Grüße aus Köln", "acme-0613", 1)
@@ -222,7 +222,7 @@ def test_no_connection_limit_below_the_concurrency():
         return "ok"
 
     with serve(together) as server:
-        session = Session(timeout=10, prices=Prices({}, catalog=False))
+        session = Session(timeout=10, prices=Prices({}))
         replies = ask_all(at(server), range(120), concurrency=120, session=session)
     assert {reply.output for reply in replies} == {"ok"}
 

@@ -33,9 +33,8 @@ class _Tariff(NamedTuple):
 class Prices:
     """Model names may carry a provider, as in `openai:gpt-4o`, on either side of a look-up."""
 
-    def __init__(self, custom: Mapping[str, Price], catalog: bool = True) -> None:
+    def __init__(self, custom: Mapping[str, Price]) -> None:
         self._custom = dict(custom)
-        self._catalog = catalog
         self._now = datetime.now(UTC)  # some prices change by date or hour; a run's must not
         self._tariffs: dict[str | None, _Tariff | None] = {None: None}
 
@@ -76,10 +75,8 @@ class Prices:
 
     def _tariff(self, model: str | None) -> _Tariff | None:
         if model is not None and model not in self._tariffs:
-            if price := self._agreed(model):
-                self._tariffs[model] = _flat(price)
-            else:
-                self._tariffs[model] = _listed(model, self._now) if self._catalog else None
+            price = self._agreed(model)
+            self._tariffs[model] = _flat(price) if price else _listed(model, self._now)
         return self._tariffs[model]
 
     def _agreed(self, model: str) -> Price | None:

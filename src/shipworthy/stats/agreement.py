@@ -14,14 +14,9 @@ Label = TypeVar("Label", bound=Hashable)
 DRAWS = 2_000
 
 
-def confusion(pairs: Iterable[tuple[Label, Label]]) -> Counter[tuple[Label, Label]]:
-    """How often each (first rater's, second rater's) pair of labels occurs."""
-    return Counter(pairs)
-
-
 def cohen_kappa(pairs: Iterable[tuple[Label, Label]]) -> float | None:
     """Cohen's kappa. None without pairs, or when both raters only ever gave the same one label."""
-    return _kappa(confusion(pairs))
+    return _kappa(Counter(pairs))
 
 
 def kappa_interval(
@@ -32,7 +27,7 @@ def kappa_interval(
     `classes` are the labels a rater could give. Every cell of their table is drawn from its
     Jeffreys posterior, so that a kind of mistake which was never seen still widens the interval.
     """
-    counts = confusion(pairs)
+    counts = Counter(pairs)
     if _kappa(counts) is None:
         return None
     labels = sorted({*classes, *chain.from_iterable(counts)}, key=repr)

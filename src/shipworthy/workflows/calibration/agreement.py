@@ -10,7 +10,7 @@ from shipworthy.core.calibration import Calibration
 from shipworthy.decision.trust import insufficiency
 from shipworthy.formats.labelled import Labelled
 from shipworthy.formats.labels import Scheme
-from shipworthy.stats.agreement import cohen_kappa, confusion, kappa_interval, krippendorff_alpha
+from shipworthy.stats.agreement import cohen_kappa, kappa_interval, krippendorff_alpha
 from shipworthy.workflows.calibration.probes import Scored, advantage, markup, orders_of
 from shipworthy.workflows.calibration.trials import Ruling
 
@@ -19,7 +19,7 @@ def with_agreement(
     record: Calibration, items: Sequence[Labelled], scored: Scored, scheme: Scheme
 ) -> Calibration:
     pairs = [(trial.label, str(ruling.verdict)) for trial, ruling in scored]
-    counts, kappa, unscored = confusion(pairs), cohen_kappa(pairs), record.labels - len(scored)
+    counts, kappa, unscored = Counter(pairs), cohen_kappa(pairs), record.labels - len(scored)
     table = {label: {v: counts[label, v] for v in scheme.classes} for label in scheme.classes}
     return replace(
         record,
