@@ -128,7 +128,8 @@ class Cases:
         """A case with `Language` or `DE` would silently drop out of `language: de`."""
         get, alike = getter(path), set(map(spelling, wanted))
         twins = {name for name in self._columns - {path} if spelling(name) == spelling(path)}
-        if twins and path in self._columns:
+        lacking = (case for case in self if get(case) is ABSENT)
+        if twins and path in self._columns and any(twins & set(c.metadata or ()) for c in lacking):
             message = f"`{min(twins)}` is another spelling of the column `{path}`. Use one"
             raise FieldError(option, message)
         values = set(labels([get(case) for case in self])) if wanted else set()

@@ -22,6 +22,8 @@ class Base(Struct, kw_only=True):
     """The base's unchanged cases. None if nothing was added that could dilute them."""
     untouched: frozenset[str] = frozenset()
     """The approval gates whose `when_changed` files are as in the base."""
+    only_signoffs: bool = False
+    """Whether the change adds overrides or approvals, and leaves all else as the base has it."""
     notes: list[str] = []
 
 
