@@ -13,7 +13,7 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 def render(decision: Decision, contract: str | None) -> str:
     """`contract` is the file's path from the top of the repository."""
-    rows = [row for row in detail.worst_first(decision.gates) if row.outcome != "pass"]
+    rows = [row for row in wording.worst_first(decision.gates) if row.outcome != "pass"]
     levels: dict[str, list[str]] = {"error": [], "warning": []}
     red = "warning" if decision.shadow else "error"
     if any(row.status == "error" for row in rows):  # they all have one cause

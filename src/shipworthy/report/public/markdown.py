@@ -26,7 +26,7 @@ def render(decision: Decision, screen: Screen) -> str:
         f"{MARK}\n## {SIGNS[decision.verdict]} Shipworthy: {decision.verdict.upper()}\n\n"
         f"{headline}\n\n{text(wording.scope(decision))}\n\n"
     )
-    rows = detail.worst_first(decision.gates)
+    rows = wording.worst_first(decision.gates)
     notes = _fitted([f"- {text(note)}\n" for note in decision.notes], MAX_BYTES // 10, "notes")
     table = (
         "| | Gate | Value | Limit | Baseline | Cases | Unscored | Status | Outcome |\n"
@@ -92,7 +92,7 @@ def _section(finding: Finding) -> str:
         f"### {SIGNS[finding.outcome]} {code(finding.label)}: {wording.cause(finding)}",
         "\n".join(f"- {text(fact)}" for fact in [fact for fact in facts if fact][:40]),
     ]
-    if failures := detail.culprits(finding):
+    if failures := wording.culprits(finding):
         rows = ["| Case | Score | Why |", "|---|--:|---|"]
         for case in failures[:CASES_SHOWN]:
             score, reason = wording.case_score(case, finding), wording.case_reason(case)

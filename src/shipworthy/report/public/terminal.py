@@ -6,8 +6,7 @@ from itertools import groupby
 from shipworthy.core.figures import figure
 from shipworthy.core.finding import Decision, Finding
 from shipworthy.report.public import wording
-from shipworthy.report.public.detail import culprits, worst_first
-from shipworthy.report.public.wording import COLORS, SIGNS
+from shipworthy.report.public.wording import COLORS, SIGNS, culprits, worst_first
 from shipworthy.report.screen import Cell, Screen
 
 CASES_SHOWN, SEGMENTS_SHOWN, SEGMENTS_EXPLAINED = 5, 12, 5

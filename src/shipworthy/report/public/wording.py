@@ -1,8 +1,11 @@
 """The words for a decision, shared by every public format."""
 
+from collections.abc import Iterable
+from typing import get_args
+
 from shipworthy.core.errors import EXIT_FAILED
 from shipworthy.core.figures import counted, figure
-from shipworthy.core.finding import CaseResult, Decision, Finding, RuleResult
+from shipworthy.core.finding import CaseResult, Decision, Finding, RuleResult, Verdict
 from shipworthy.core.signoff import listing
 from shipworthy.core.spend import Spend
 
@@ -125,6 +128,17 @@ def conditions(finding: Finding) -> list[str]:
         )
         lines.append(f"Quarantined, so not counted: {cases}.")
     return lines + finding.notes
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    order = get_args(Verdict)
+    return sorted(findings, key=lambda row: (-order.index(row.outcome), row.status == "pass"))
+
+
+def culprits(finding: Finding) -> list[CaseResult]:
+    """The cases that failed, if it matters that they did."""
+    broken = any(rule.status != "pass" for rule in finding.rules)
+    return finding.failures if broken and finding.status != "no_baseline" else []
 
 
 def case_score(case: CaseResult, finding: Finding) -> str:
