@@ -59,6 +59,15 @@ class Footing:
         base = self.people.standing.base
         return list(filter(None, [self._change(base), self._unverified()])) if base else []
 
+    def excused(self, finding: Finding, gate: Gate | None) -> Finding:
+        """A change that only adds sign-offs brings no candidate of its own to approve."""
+        base = self.people.standing.base
+        if not (base and base.only_signoffs and gate and gate.approval and finding.concerns):
+            return finding
+        note = "This change only adds sign-offs, so it need not wait for that. A release must."
+        tier = finding.tier if finding.tier == "informational" else "advisory"
+        return replace(finding, tier=tier, notes=[*finding.notes, note])
+
     def _approval_of(self, base: Base) -> tuple[Approval, Word] | None:
         for event in self.ledger.live(Approval):
             if any((row.gate, row.subject) == (CHANGE, base.subject) for row in event.rows):

@@ -78,7 +78,11 @@ class People:
             lack = self.standing.unreviewed or "there is none yet"
             need = f"an approving review of the latest commit by {logins[0]}, not as its author"
             return Word(False, f"this change adds it, so it needs {need}; {lack}")
-        fix = f"Give {event.by} an `ssh_key` or `github` in `roles`, or merge the record first"
+        # It would count once merged, and merging nothing else puts no new candidate out.
+        if self.standing.base and self.standing.base.only_signoffs:
+            return Word(True, "asserted, not verified")
+        alone = "merge the record first, in a change of its own"
+        fix = f"Give {event.by} an `ssh_key` or `github` in `roles`, or {alone}"
         return Word(False, f"this change adds it, and it is merely asserted. {fix}")
 
 

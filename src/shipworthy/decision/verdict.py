@@ -61,6 +61,7 @@ def decide(
     findings = [_measured(finding, policy, earlier) for finding in findings]
     exceptions = Exceptions(footing.ledger, footing.people, footing.protected, fingerprint, now)
     findings = [exceptions.applied(f, policy.gates.get(f.name)) for f in findings]
+    findings = [footing.excused(f, policy.gates.get(f.name)) for f in findings]
     if memory.gap and policy.sticky:
         gap = replace(_own_finding(GAP, "inconclusive", memory.gap), subject=manifest.attempt)
         findings.append(exceptions.applied(gap, None))

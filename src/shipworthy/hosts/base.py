@@ -14,8 +14,8 @@ _FETCH = "Fetch the history: `git fetch --unshallow`, `fetch-depth: 0` or `GIT_D
 
 
 def is_record(name: str) -> bool:
-    """Whether a path is in some contract's ledger."""
-    return f"/{NAME}/ledger/" in f"/{name}"
+    """Whether a path is in some contract's ledger, or is the `.gitignore` that comes with it."""
+    return f"/{name}".partition(f"/{NAME}/")[2].startswith(("ledger/", ".gitignore"))
 
 
 class BaseCommit:

@@ -106,6 +106,9 @@ class _Reader:
             for role, members in (self.latest_spec(name) or spec).roles.items()
         }
         base.changes, base.subject = [c.text for c in changes], digest((self.name, changes))
+        if not changes and {e.id for e in ledger.events} > {e.id for e in base.ledger.events}:
+            watched = [self.root / path for path in listed(head.spec.watch)]
+            base.only_signoffs = commit.differs_only_in_records(watched)
         return base
 
     def former_name(self) -> str | None:
