@@ -16,6 +16,7 @@ from shipworthy.checks.base import Check
 from shipworthy.checks.judging import Judged
 from shipworthy.checks.registry import check_classes
 from shipworthy.cli.main import build
+from shipworthy.cli.options import help_row
 from shipworthy.contract.spec import Sampling, Spec
 from shipworthy.core.options import Duration, Options, Percent
 from shipworthy.core.policy import TrustRule
@@ -47,7 +48,6 @@ WORDS = {
     Any: "any",
 }
 BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
-PYTHON_TYPE = re.compile(r" <(str|path|list\[\w+\])>$")
 
 
 def pages() -> dict[str, str]:
@@ -120,13 +120,13 @@ def cli() -> Iterator[str]:
     yield " · ".join(f"[`{name}`](#{name.replace(' ', '-')})" for name in found)
     yield (
         "`-c FILE` or `--contract FILE`, after a command, names the contract. The default is "
-        "`./shipworthy.yaml`. A `RUN` is a run's id, either end of an id, or a run's folder."
+        "`./shipworthy.yaml`."
     )
     for name, command in found.items():
         context = typer.Context(command)
         shown = [param for param in command.params if "--contract" not in param.opts]
-        records = filter(None, (param.get_help_record(context) for param in shown))
-        rows = [(f"`{PYTHON_TYPE.sub('', usage)}`", text) for usage, text in records]
+        records = filter(None, (help_row(param, context) for param in shown))
+        rows = [(f"`{usage}`", text) for usage, text in records]
         yield f"## `{name}`"
         yield prose(command.help)
         yield table(("Argument or option", "Meaning"), rows)

@@ -43,7 +43,7 @@ class Parent(Struct, kw_only=True):
     removed: int
 
 
-class Summary(Struct, kw_only=True):
+class Profile(Struct, kw_only=True):
     id: str
     at: datetime
     by: str
@@ -61,10 +61,10 @@ class Summary(Struct, kw_only=True):
     measures: list[Measure]
 
 
-def summary_of(baseline: Baseline, earlier: Sequence[Baseline]) -> Summary:
+def profile_of(baseline: Baseline, earlier: Sequence[Baseline]) -> Profile:
     """`earlier` holds the baselines that it descends from, oldest first."""
     parents = [each for each in earlier if each.id in baseline.parents]
-    return Summary(
+    return Profile(
         id=baseline.id,
         at=baseline.at,
         by=baseline.by,

@@ -80,7 +80,7 @@ class Gates:
                     terminalreporter.line(result.error, red=True)
                 continue
             terminalreporter.section(inert(f"Shipworthy: {wording.scope(decision)}"))
-            troubled = [row for row in detail.worst_first(decision.gates) if row.outcome != "pass"]
+            troubled = [row for row in wording.worst_first(decision.gates) if row.outcome != "pass"]
             for row in troubled[:ROWS_SHOWN]:
                 terminalreporter.line(detail.title(row))
                 for line in [] if row.rules else detail.lines(row, CASES_SHOWN):
@@ -152,7 +152,7 @@ class GateItem(pytest.Item):
         result = self.gates.result(self.path)
         if result.decision is None:
             pytest.fail(result.error, pytrace=False)
-        rows = detail.worst_first(row for row in result.decision.gates if row.name == self.name)
+        rows = wording.worst_first(row for row in result.decision.gates if row.name == self.name)
         if not rows:
             pytest.skip("no case in this run applies to it")
         if red := [row for row in rows if row.outcome in ("review", "block")]:

@@ -13,7 +13,7 @@ from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.figures import counted
 from shipworthy.core.ledger import Ledger
-from shipworthy.decision.drift import Summary, ancestors, summary_of
+from shipworthy.decision.drift import Profile, ancestors, profile_of
 from shipworthy.decision.findings import finding_of
 from shipworthy.decision.recording import REPEATS, baseline_of, gaps
 from shipworthy.decision.rows import Board
@@ -91,7 +91,7 @@ async def _record(
     return Update(
         run=run.id,
         file=file_to_commit(home, baseline),
-        baseline=_summary(baseline, ledger, contract),
+        baseline=_profile(baseline, ledger, contract),
         failing={
             finding.label: conditions
             for finding in failing
@@ -119,7 +119,7 @@ def show(path: str | Path) -> Overview:
         if contract and (changes := yardstick_changes(baseline, contract)):
             notes.append(f"Since baseline {baseline.id[:8]}, {changes}.")
     return Overview(
-        baselines=[_summary(baseline, ledger, contract) for baseline in ledger.baselines],
+        baselines=[_profile(baseline, ledger, contract) for baseline in ledger.baselines],
         noise=[
             Noise(calibration=record, stale=noise_staleness(record, contract) if contract else None)
             for record in current_noise(ledger)
@@ -128,7 +128,7 @@ def show(path: str | Path) -> Overview:
     )
 
 
-def _summary(baseline: Baseline, ledger: Ledger, contract: Contract | None) -> Summary:
+def _profile(baseline: Baseline, ledger: Ledger, contract: Contract | None) -> Profile:
     live = {each.id for each in ledger.live(Baseline)}
     recorded = [event for event in ledger.events if isinstance(event, Baseline)]
     earlier = [each for each in ancestors(baseline, recorded) if each.id in live]
@@ -136,7 +136,7 @@ def _summary(baseline: Baseline, ledger: Ledger, contract: Contract | None) -> S
         *earlier, baseline = (
             repriced(Ledger([each]), contract).baselines[0] for each in (*earlier, baseline)
         )
-    return summary_of(baseline, earlier)
+    return profile_of(baseline, earlier)
 
 
 def _notes(

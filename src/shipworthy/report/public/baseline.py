@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from shipworthy.core.figures import counted, figure
 from shipworthy.core.score import EPSILON
-from shipworthy.decision.drift import Change, Measure, Summary
+from shipworthy.decision.drift import Change, Measure, Profile
 from shipworthy.report.public.commands import command
 from shipworthy.report.public.noise import Noise, render_noise
 from shipworthy.report.screen import Cell, Screen
@@ -18,7 +18,7 @@ class Update(Struct, kw_only=True):
     problems: list[str] = []
     """Why nothing was recorded."""
     file: str | None = None
-    baseline: Summary | None = None
+    baseline: Profile | None = None
     failing: dict[str, list[str]] = {}
     """The hard gates that its own run fails, with how."""
     notes: list[str] = []
@@ -26,7 +26,7 @@ class Update(Struct, kw_only=True):
 
 class Overview(Struct, kw_only=True):
     format: int = 1
-    baselines: list[Summary]
+    baselines: list[Profile]
     """One, unless branches each recorded their own."""
     noise: list[Noise]
     notes: list[str]
@@ -39,7 +39,7 @@ def render_overview(contract: Path, overview: Overview, screen: Screen) -> None:
         screen.line(update, indent=2)
     for baseline in overview.baselines:
         screen.blank()
-        _summary(baseline, screen)
+        _profile(baseline, screen)
     if overview.notes:
         screen.blank()
     for note in overview.notes:
@@ -56,7 +56,7 @@ def render_update(update: Update, screen: Screen) -> None:
             screen.prose(problem, 2, hang=2)
         screen.prose(f"Run {update.run}. --resume fills in what is missing and keeps the rest.")
         return
-    _summary(update.baseline, screen)
+    _profile(update.baseline, screen)
     screen.blank()
     if update.failing:
         screen.prose("The run that is now the baseline fails hard gates:", style="yellow")
@@ -67,7 +67,7 @@ def render_update(update: Update, screen: Screen) -> None:
     screen.line("Commit ", Cell(update.file or "", "cyan"))
 
 
-def _summary(baseline: Summary, screen: Screen) -> None:
+def _profile(baseline: Profile, screen: Screen) -> None:
     fewest, most = baseline.repeats
     repeats = counted(most, "repeat") if fewest == most else f"{fewest} to {most} repeats"
     screen.line(
@@ -91,7 +91,7 @@ def _summary(baseline: Summary, screen: Screen) -> None:
     _measures(baseline, screen)
 
 
-def _measures(baseline: Summary, screen: Screen) -> None:
+def _measures(baseline: Profile, screen: Screen) -> None:
     parents = [parent.id for parent in baseline.parents]
     headers = ["MEASURE", "VERSION", "MEAN", "CASES"]
     headers += ["CHANGE"] if len(parents) == 1 else [f"FROM {parent[:8]}" for parent in parents]

@@ -5,7 +5,6 @@ from shipworthy.report.public import wording
 from shipworthy.report.screen import inert
 
 NO_VERDICT = "The run did not reach a verdict. Its log says why."
-worst_first = wording.worst_first
 
 
 def title(finding: Finding) -> str:

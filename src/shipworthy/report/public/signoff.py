@@ -36,7 +36,7 @@ def render_receipt(receipt: Receipt, screen: Screen) -> None:
         screen.prose(
             f"In a pull request it counts once {receipt.reviewer} approves the latest commit."
             if receipt.reviewer
-            else "It is merely asserted, so it does not count for the pull request that adds it."
+            else "It is merely asserted: merge it first, in a pull request that adds nothing else."
         )
     screen.prose("Next: commit the ledger. `shipworthy decide` applies it, with no model calls.")
 
