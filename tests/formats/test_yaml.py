@@ -37,3 +37,14 @@ def test_values_merges_and_lines():
 def test_faults(text, message):
     with pytest.raises(InputError, match=message):
         parse_yaml(text, "f")
+
+
+@pytest.mark.parametrize("text", [r'a: "\UFFFFFFFF"', r'a: "\U00110000"', "%YAML 1.3\n---\na: 1"])
+def test_an_escape_or_version_out_of_range_is_bad_input(text):
+    with pytest.raises(InputError, match="out of range"):
+        parse_yaml(text, "cases.yaml")
+
+
+def test_a_reused_anchor_prints_nothing_of_the_file(recwarn):
+    assert parse_yaml("a: &x secret\nb: &x other\nc: *x", "cases.yaml").data["c"] == "other"
+    assert not recwarn.list

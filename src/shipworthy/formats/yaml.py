@@ -35,9 +35,10 @@ class Document(NamedTuple):
 
 
 def parse_yaml(text: str, file: str) -> Document:
-    builder = _Builder(file)
+    builder, parser = _Builder(file), YAML(typ="safe", pure=True)  # its C parser is YAML 1.1
+    parser.composer.warn_double_anchors = False  # the warning quotes the file
     try:
-        node = YAML(typ="safe", pure=True).compose(text)
+        node = parser.compose(text)
         return Document(builder.build(node, ()) if node else None, builder.lines)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -45,6 +46,9 @@ def parse_yaml(text: str, file: str) -> Document:
         raise InputError(Problem(message, file, mark.line + 1 if mark else "")) from None
     except YAMLError:
         raise InputError(Problem("holds a control character. Remove it", file)) from None
+    except (ValueError, OverflowError, AssertionError):  # the parser has no error for these
+        message = "invalid YAML: a `\\U` escape or the `%YAML` version is out of range. Remove it"
+        raise InputError(Problem(message, file)) from None
     except RecursionError:
         raise InputError(Problem(_TOO_DEEP, file)) from None
 
