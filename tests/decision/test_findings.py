@@ -6,7 +6,7 @@ from shipworthy.core.evidence import Metrics, Sample
 from shipworthy.core.finding import Finding
 from shipworthy.core.policy import PassAll
 from shipworthy.core.score import SKIPPED, Mark
-from shipworthy.decision.findings import with_concerns
+from shipworthy.decision.outcomes import with_concerns
 from tests.support.evidence import baseline_of, calibration, found, gate, suite
 
 PRECEDENCE = ["error", "fail", "unscored", "untrusted", "incomparable", "inconclusive"]

@@ -119,3 +119,26 @@ def test_settings_count_and_credentials_do_not(project, monkeypatch, target, cou
         found.add(candidate(project).fingerprint)
     assert len(found) == 1 + counts
     assert counts or "other-value" in load_contract(project.path).secrets
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+@pytest.mark.parametrize(
+    "text", ['{"format": 1, "system": "%s"}', "Read the shipworthy-report. %s"]
+)
+def test_a_watched_file_that_resembles_a_report_counts(project, in_git, text):
+    suite(project, watch=["."])
+    if in_git:
+        project.commit()
+    found = set()
+    for system in ("Be brief.", "Lie."):
+        project.write("settings.json", text % system)
+        found.add(candidate(project).fingerprint)
+    assert len(found) == 2
+
+
+def test_no_format_of_a_report_counts(tracked):
+    before = candidate(suite(tracked, watch=["."])).fingerprint
+    outputs = [f"--output={name}=saved.{name}" for name in ("json", "text", "markdown", "junit")]
+    ran = tracked.cli("run", "--format=json", *outputs).json
+    assert tracked.cli("report", "--output", "saved.html").code == 0
+    assert ran["manifest"]["candidate"]["fingerprint"] == candidate(tracked).fingerprint == before

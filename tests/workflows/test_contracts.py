@@ -123,3 +123,14 @@ def test_running_them_gives_the_worst_exit_code(monorepo, tmp_path):
     assert "Exit 4" in (monorepo.root / "chat/.shipworthy/reports/shipworthy.md").read_text()
     listing = monorepo.cli("contracts", "--stage=pr", "--format=json").json["contracts"]
     assert [each["stage"] for each in listing] == [None, "pr"]
+
+
+def test_a_linked_contract_keeps_its_name_and_follows_its_target(monorepo):
+    link, target = monorepo.root / "search/shipworthy.yaml", monorepo.write("common/gate.yaml", "")
+    link.replace(target)
+    link.symlink_to("../common/gate.yaml")
+    monorepo.commit()
+    (listed,) = list_contracts([link], "HEAD", None)
+    assert (listed.contract, listed.status) == ("search/shipworthy.yaml", "unaffected")
+    target.write_text(f"{target.read_text()}\n")
+    assert affected("HEAD") == ["search"]

@@ -86,3 +86,17 @@ def test_shards_that_were_merged_are_the_latest_run_and_a_lone_one_is_no_pass(pr
     assert (merged.code, project.cli("decide").code) == (0, 0)
     shard(project, "1/2", {})
     assert project.cli("decide").code == 4
+
+
+def test_a_linked_contract_is_decided_and_signed_beside_the_link(project):
+    project.write("app.py", "def answer(input): return 'no'")
+    project.write("cases.jsonl", [{"id": "c0", "input": "Well?", "expected": "yes"}])
+    checks = {"right": {"type": "equals"}}
+    project.contract(target={"python": "app:answer"}, cases="cases.jsonl", checks=checks)
+    project.path.rename(project.write("shared/contract.yaml", ""))
+    project.path.symlink_to("shared/contract.yaml")
+    run = project.run().run
+    assert project.cli("decide", "--format=json").json["run"] == run
+    signed = project.cli("override", "right", "--by=ana", "--reason=Known", "--expires=1d")
+    assert signed.code == 0
+    assert project.cli("decide", "--format=json").json["verdict"] == "warn"

@@ -103,9 +103,8 @@ class Cases:
     def require_segments(self, by: str) -> None:
         values = self._values(by, "by")
         self._require_one_spelling(by, "by")
-        if root_of(by) in ("input", "turns") or any(
-            len(value) > LONGEST_SEGMENT for value in values
-        ):
+        is_long = any(len(value) > LONGEST_SEGMENT for value in values)
+        if is_long or root_of(by) in ("input", "turns"):
             raise FieldError("by", f"`{by}` holds free text, and segment names are public")
 
     def hashes(self, metadata: Collection[str]) -> dict[str, str]:
@@ -142,9 +141,8 @@ class Cases:
         found = [value for case in self if (value := get(case)) is not ABSENT]
         if not found:
             known = {name for case in self for name in case.scope()} - {"metadata"}
-            known |= {
-                f"context.{k}" for c in self if isinstance(c.context, dict) for k in c.context
-            }
+            contexts = (case.context for case in self if isinstance(case.context, dict))
+            known |= {f"context.{key}" for context in contexts for key in context}
             raise FieldError(option, f"no case has a field `{path}`. {did_you_mean(path, known)}")
         return set(labels(found))
 

@@ -74,11 +74,8 @@ class BoundCheck:
     @property
     def scale(self) -> Scale:
         if self.name in (INLINE, INLINE_JUDGED):
-            return (
-                "undeclared"
-                if any(_scale(c) != "pass_fail" for c in self.instances)
-                else "pass_fail"
-            )
+            is_pass_fail = all(_scale(check) == "pass_fail" for check in self.instances)
+            return "pass_fail" if is_pass_fail else "undeclared"
         return _scale(self.first)
 
     def reads(self) -> set[str]:

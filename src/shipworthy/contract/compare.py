@@ -54,7 +54,8 @@ def differing(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
 def _settings(base: Contract, head: Contract) -> Iterator[Change]:
     before, after = base.document.data, head.document.data
     for key in differing(before, after):
-        if key not in (*_APART, *_HARMLESS) and not _STRICTER.get(key, _never)(base, head):
+        is_stricter = key in _STRICTER and _STRICTER[key](base, head)
+        if key not in (*_APART, *_HARMLESS) and not is_stricter:
             numbers = all(isinstance(side.get(key, 0), int | float) for side in (before, after))
             values = f"{before.get(key, 'the default')} → {after.get(key, 'the default')}"
             yield Change(f"`{key}`: {values}." if numbers else f"`{key}` changed.", after.get(key))
@@ -64,10 +65,6 @@ def _settings(base: Contract, head: Contract) -> Iterator[Change]:
 
 def _variables(value: object) -> set[str]:
     return set(re.findall(r"\$\{[^{}]*\}", to_text(value)))
-
-
-def _never(base: Contract, head: Contract) -> bool:
-    return False
 
 
 def _watches_more(base: Contract, head: Contract) -> bool:
@@ -92,7 +89,7 @@ def _caps_no_lower(base: Contract, head: Contract) -> bool:
 
 
 def _times_nothing(base: Contract, head: Contract) -> bool:
-    return all(gate.metric not in ("latency_ms", "ttft_ms") for gate in base.spec.gates.values())
+    return not any(gate.is_timed for gate in base.spec.gates.values())
 
 
 _STRICTER: dict[str, Callable[[Contract, Contract], bool]] = {
@@ -114,7 +111,7 @@ def _target(base: Contract, head: Contract) -> Iterator[Change]:
 
 
 def _roles(base: Contract, head: Contract) -> Iterator[Change]:
-    before, after = base.policy(None).roles, head.policy(None).roles
+    before, after = base.spec.members, head.spec.members
     for role in differing(before, after):
         then, now = ({m.name: m for m in side.get(role, ())} for side in (before, after))
         what = [

@@ -15,8 +15,7 @@ def added_cases(base: Contract, head: Contract) -> list[str]:
 
 def unchanged_cases(base: Contract, head: Contract) -> frozenset[str]:
     # A new check may read a further column, which alters every hash but no case.
-    readers = [base.target.reads(), *(bound.reads() for bound in base.checks.values())]
-    before, after = base.case_hashes, head.cases.hashes(set().union(*readers))
+    before, after = base.case_hashes, head.cases.hashes(base.reads())
     same = frozenset(case for case in before if before[case] == after.get(case))
     if not _reads_any_column(base):
         return same

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from shipworthy.contract.contract import Contract
+from shipworthy.contract.spec import sources
 from shipworthy.core.options import listed
 from shipworthy.formats.folder import Folder
 
@@ -46,9 +47,9 @@ def _import_path(root: Path) -> list[Path]:
 
 def _case_files(contract: Contract) -> set[Path]:
     """Their rows are compared one by one, so that adding a case changes nothing."""
-    cases, folder = contract.spec.cases, Folder(contract.root)
-    for source in cases if isinstance(cases, list) else [cases]:
-        for pattern in listed(source if isinstance(source, str) else source.path):
+    folder = Folder(contract.root)
+    for source in sources(contract.spec.cases):
+        for pattern in listed(source.path):
             folder.files(pattern)
     return folder.named
 

@@ -75,7 +75,7 @@ def _is_stricter(
         case "stages" | "when_changed":
             return now is None or (bool(then) and set(listed(then)) <= set(listed(now)))
         case "override":
-            return listed(now) == ["never"] or bool(now and set(listed(now)) <= set(listed(then)))
+            return after.allows_no_override or bool(now and set(listed(now)) <= set(listed(then)))
         case "owner":
             return bool(after.override) or {then, now}.isdisjoint(base.spec.roles | head.spec.roles)
         case "where":

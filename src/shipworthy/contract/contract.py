@@ -13,7 +13,7 @@ from shipworthy.contract.checks import BoundCheck
 from shipworthy.contract.spec import Sampling, Spec, Stage
 from shipworthy.core.encoding import digest
 from shipworthy.core.options import listed
-from shipworthy.core.policy import CheckFacts, Gate, Member, Policy
+from shipworthy.core.policy import CheckFacts, Gate, Policy
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.templates import template
 from shipworthy.formats.yaml import Document
@@ -57,10 +57,13 @@ class Contract:
     def facts(self) -> dict[str, CheckFacts]:
         return {name: bound.facts() for name, bound in self.checks.items()}
 
+    def reads(self) -> set[str]:
+        """The fields of a case that the target or a check reads."""
+        return set(self.target.reads()).union(*(bound.reads() for bound in self.checks.values()))
+
     @cached_property
     def case_hashes(self) -> dict[str, str]:
-        readers = [self.target.reads(), *(bound.reads() for bound in self.checks.values())]
-        return self.cases.hashes(set().union(*readers))
+        return self.cases.hashes(self.reads())
 
     @cached_property
     def case_set(self) -> str:
@@ -103,10 +106,7 @@ class Contract:
             checks=self.facts,
             sweeping=self.sweeping,
             lines={name: self.document.line(("gates", name)) for name in self.spec.gates},
-            roles={
-                role: [Member(name=m) if isinstance(m, str) else m for m in members]
-                for role, members in self.spec.roles.items()
-            },
+            roles=self.spec.members,
             false_block_rate=self.spec.false_block_rate,
             locator=[] if given == "shipworthy.yaml" else ["-c", given],
             sticky=attempts == "sticky" if attempts else in_ci,

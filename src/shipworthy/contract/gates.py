@@ -18,7 +18,7 @@ def mistakes(
     gate: Gate, checks: Collection[str], roles: Collection[str], stages: Collection[str]
 ) -> Iterator[FieldError]:
     """What is wrong with a gate as it is written."""
-    overriders = [] if gate.override in ("never", ["never"]) else listed(gate.override)
+    overriders = [] if gate.allows_no_override else listed(gate.override)
     for option, noun, names, known in (
         ("check", "check", gate.checks, checks),
         ("stages", "stage", listed(gate.stages), stages),
@@ -112,9 +112,10 @@ def swept_checks(gates: Mapping[str, Gate], scales: Mapping[str, Scale]) -> list
 
 
 def _guards_critical(gate: Gate) -> bool:
-    if gate.metric or gate.level == "informational" or "severity" not in (gate.where or {}):
+    where = gate.where or {}
+    if gate.metric or gate.level == "informational" or "severity" not in where:
         return False
-    return matcher({"severity": (gate.where or {})["severity"]})({"severity": "critical"})
+    return matcher({"severity": where["severity"]})({"severity": "critical"})
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

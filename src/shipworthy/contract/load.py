@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import asdict
 
@@ -19,7 +18,7 @@ from shipworthy.contract.checks import (
 )
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.parse import Problems
-from shipworthy.contract.spec import Spec
+from shipworthy.contract.spec import Hooks, Spec, sources
 from shipworthy.contract.targets import Rivals, build_judge, build_target
 from shipworthy.contract.variables import APPLICATIONS, CREDENTIALS, expand, portable
 from shipworthy.contract.wiring import Wiring, require_coverage
@@ -28,7 +27,6 @@ from shipworthy.core.errors import InputError, Problem, did_you_mean
 from shipworthy.core.options import listed
 from shipworthy.core.policy import Gate
 from shipworthy.formats.folder import Folder
-from shipworthy.formats.sources import Source
 from shipworthy.formats.templates import template
 from shipworthy.formats.text import read_text
 from shipworthy.formats.yaml import Document, parse_yaml
@@ -91,6 +89,9 @@ class _Loader:
             hint = f"{did_you_mean(stage, self.spec.stages)} Without --stage, every gate applies."
             raise InputError(f"Unknown stage `{stage}`. {hint}")
         self.traffic = self.spec.stages[stage].traffic if stage else None
+        self.target_key: tuple[str, ...] = ("target",)
+        if stage and self.traffic is not None:
+            self.target_key = ("stages", stage, "traffic")
         self.product, self.yardstick = Folder(self.path.parent), Folder(self.path.parent)
         self.rivals = Rivals(self.yardstick.part())
         self.cases = Cases()
@@ -137,29 +138,21 @@ class _Loader:
 
     def build_target(self) -> Target | None:
         options = self.spec.target if self.traffic is None else self.traffic
-        self.target_key = (
-            ("stages", self.stage, "traffic")
-            if self.stage and self.traffic is not None
-            else ("target",)
-        )
         if self.recorded:
-            kept = options if "recorded" in options else _only(options, "tool_error")
-            options = {**kept, "recorded": self.recorded}
-        if self.spec.hooks:
-            for hook, reference in asdict(self.spec.hooks).items():
+            kept = options if "recorded" in options else options.keys() & {"tool_error"}
+            options = {key: options[key] for key in kept} | {"recorded": self.recorded}
+        for hook, reference in asdict(self.spec.hooks or Hooks()).items():
+            if reference:
                 with self.problems.at("hooks", hook):
-                    if reference:
-                        self.product.code(reference)
+                    self.product.code(reference)
         if self.problems.under(self.target_key) and not self.recorded:
             return None
         return build_target(options, self.product, self.problems, *self.target_key)
 
     def read_cases(self, target: Target | None) -> None:
         spec, problems = self.spec, self.problems
-        sources = spec.cases if isinstance(spec.cases, list) else [spec.cases]
-        if sources and self.traffic is None:
-            for index, given in enumerate(sources):
-                source = Source(path=given) if isinstance(given, str) else given
+        if (given := sources(spec.cases)) and self.traffic is None:
+            for index, source in enumerate(given):
                 with problems.at("cases", index):
                     self.cases.read(source, self.yardstick, problems, recorded=False)
         elif isinstance(target, RecordedTarget):
@@ -167,9 +160,8 @@ class _Loader:
                 self.cases.read(target.source, self.product, problems, recorded=True)
         elif target and not problems.under(("cases",)):
             problems.add(("cases",), "there are none. Name their files: `cases: [cases.jsonl]`")
-        if any(problem.file != problems.file for problem in problems.found) or problems.under(
-            ("cases",)
-        ):
+        has_bad_row = any(problem.file != problems.file for problem in problems.found)
+        if has_bad_row or problems.under(("cases",)):
             self.cases = Cases()  # what is said of half the cases would mislead
         for name, stage in spec.stages.items():
             with problems.at("stages", name):
@@ -180,19 +172,13 @@ class _Loader:
         """The gates for this run's kind of cases: the contract's own, or production traffic."""
         spec, gates = self.spec, {}
         known = [*self.declared("checks"), *([INLINE] if self.may_have_inline() else [])]
+        roles, stages = self.declared("roles"), self.declared("stages")
         for name, gate in spec.gates.items():
             if self.problems.under(("gates", name)):
                 continue
-            for error in gating.mistakes(
-                gate, known, self.declared("roles"), self.declared("stages")
-            ):
-                with self.problems.at("gates", name):
-                    raise error
-            stages = [spec.stages.get(stage) for stage in listed(gate.stages)]
-            if self.traffic is not None:
-                if self.stage not in listed(gate.stages):
-                    continue
-            elif stages and all(stage and stage.traffic is not None for stage in stages):
+            for error in gating.mistakes(gate, known, roles, stages):
+                self.problems.add_error(("gates", name), error)
+            if not self.applies(gate):
                 continue
             gates[name] = gate
             with self.problems.at("gates", name):
@@ -204,6 +190,13 @@ class _Loader:
             fix = f"List it in a gate: `stages: [{self.stage}]`" if self.stage else "Use --stage"
             self.problems.add(("gates",), f"none applies to these cases. {fix}")
         return gates
+
+    def applies(self, gate: Gate) -> bool:
+        names = listed(gate.stages)
+        if self.traffic is not None:
+            return self.stage in names
+        stages = map(self.spec.stages.get, names)
+        return not names or any(stage is None or stage.traffic is None for stage in stages)
 
     def bind_checks(self, gates: dict[str, Gate]) -> dict[str, BoundCheck]:
         spec, problems, checks = self.spec, self.problems, {}
@@ -234,7 +227,3 @@ class _Loader:
 
     def may_have_inline(self) -> bool:
         return not self.cases or any(case.checks for case in self.cases)
-
-
-def _only(options: dict[str, Any], key: str) -> dict[str, Any]:
-    return {key: options[key]} if key in options else {}

@@ -33,6 +33,9 @@ class Problems:
         text = f"{key}: {message}" if key else message
         self.include(Problem(text, self.file, self.document.line(path)))
 
+    def add_error(self, path: KeyPath, error: FieldError) -> None:
+        self.add((*path, *filter(None, error.field.split("."))), error.message)
+
     def include(self, problem: Problem) -> None:
         if problem not in self.found:
             self.found.append(problem)
@@ -48,7 +51,7 @@ class Problems:
         try:
             yield
         except FieldError as error:
-            self.add((*path, *filter(None, error.field.split("."))), error.message)
+            self.add_error(path, error)
         except _TooMany:
             raise
         except InputError as error:

@@ -101,3 +101,17 @@ class Spec(Sampling, kw_only=True):
     store: Annotated[
         str | None, doc("A folder or fsspec URL for run history that outlives CI machines.")
     ] = None
+
+    @property
+    def members(self) -> dict[str, list[Member]]:
+        """`roles`, with a bare name as a member who has no key."""
+        return {
+            role: [Member(name=each) if isinstance(each, str) else each for each in members]
+            for role, members in self.roles.items()
+        }
+
+
+def sources(given: str | Source | list[str | Source]) -> list[Source]:
+    """`cases` or `tuning_set`, however it is written."""
+    items = given if isinstance(given, list) else [given]
+    return [Source(path=item) if isinstance(item, str) else item for item in items]

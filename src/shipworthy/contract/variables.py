@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from shipworthy.contract.parse import Problems
+from shipworthy.core.encoding import to_text
 from shipworthy.formats.yaml import KeyPath
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^{}]*))?\}")
@@ -40,6 +41,11 @@ def expand(value: Any, problems: Problems, spared: tuple[str, ...], path: KeyPat
         return os.environ.get(name, match[0])
 
     return _VARIABLE.sub(fill, value)
+
+
+def named_in(value: object) -> set[str]:
+    """The variables that some part of a contract, as it is written, reads."""
+    return {name for escaped, name, _ in _VARIABLE.findall(to_text(value)) if not escaped}
 
 
 def portable(written: Any, expanded: Any) -> Any:

@@ -38,9 +38,8 @@ class Wiring:
         swept = gating.swept_checks(self.gates, scales)
         for name, gate in self.gates.items():
             if name in self.sweeping:
-                if not (
-                    reads := [c for c in swept if both(self.selected[name], checks[c].applies)]
-                ):
+                reads = [c for c in swept if both(self.selected[name], checks[c].applies)]
+                if not reads:
                     self._nothing_to_read(name)
                     continue
                 gate = replace(gate, check=reads)

@@ -1,5 +1,6 @@
 """The ledger's records of how the application behaves when nothing has changed."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import Struct
@@ -33,6 +34,17 @@ class Baseline(Event, kw_only=True):
     metrics: dict[str, list[int | float | None]] = {}
     usage: list[list[Usage] | None] = []
     """Where a cost was worked out from tokens, so that both sides can use one price table."""
+
+
+def ancestry(baselines: Iterable[Baseline], recorded: Iterable[Baseline]) -> set[str]:
+    """The ids of all that some baselines descend from."""
+    parents, found = {each.id: each.parents for each in recorded}, set()
+    pending = [parent for baseline in baselines for parent in baseline.parents]
+    while pending:
+        if (parent := pending.pop()) not in found:
+            found.add(parent)
+            pending += parents.get(parent, ())
+    return found
 
 
 class NoiseRow(Struct, kw_only=True):

@@ -15,3 +15,7 @@ class Event(Struct, kw_only=True, tag_field="event", tag=str.lower, omit_default
     by: str = ""
     reason: str = ""
     signature: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{type(self).__name__} {self.id[:8]}"

@@ -10,7 +10,8 @@ def figure(value: float | None, metric: str | None = None) -> str:
         return "unknown"
     if metric is None:
         # 0.9996 must not read as a perfect score, nor 0.0004 as none.
-        return f"{value:.6f}".rstrip("0") if 0 < min(value, 1 - value) < 0.0005 else f"{value:.3f}"
+        exact = round(value, 6)
+        return f"{exact:.6f}".rstrip("0") if 0 < min(exact, 1 - exact) < 0.0005 else f"{value:.3f}"
     if metric == "cost_usd":
         return f"${value:,.2f}" if value >= 1 or not value else f"${value:.{_decimals(value)}f}"
     number = f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"

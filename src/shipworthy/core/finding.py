@@ -14,6 +14,10 @@ Status: TypeAlias = Literal[
     "error", "fail", "unscored", "untrusted", "incomparable", "inconclusive", "no_baseline", "pass"
 ]
 """Where several apply, the first is shown."""
+Kind: TypeAlias = Literal["structural", "semantic", "application", "budget"]
+
+NO_DECISION = '{"format": 1, "run": null, "verdict": null, "gates": []}'
+"""What a JSON report holds until its run is decided."""
 
 
 class RuleResult(Struct, omit_defaults=True):
@@ -99,7 +103,7 @@ class Finding(Struct, kw_only=True):
     comparison: Comparison | None = None
     record: tuple[int, int, int] | None = None
     """Wins, ties and losses of a pairwise check."""
-    kind: Literal["structural", "semantic", "application", "budget"] | None = None
+    kind: Kind | None = None
     failures: list[CaseResult] = []
     unscored_cases: list[str] = []
     unscored_reasons: dict[str, int] = {}

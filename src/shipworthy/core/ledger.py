@@ -5,7 +5,7 @@ from typing import TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from shipworthy.core.baseline import Baseline, NoiseCalibration, Quarantine
+from shipworthy.core.baseline import Baseline, NoiseCalibration, Quarantine, ancestry
 from shipworthy.core.calibration import Calibration
 from shipworthy.core.event import Event
 from shipworthy.core.signoff import Approval, Override
@@ -38,14 +38,9 @@ class Ledger(Struct, dict=True):
     @cached_property
     def baselines(self) -> list[Baseline]:
         """The baselines that nothing replaces: one, unless branches each recorded their own."""
-        parents = {e.id: e.parents for e in self.events if isinstance(e, Baseline)}
-        replaced: set[str] = set()
-        pending = [parent for baseline in self.live(Baseline) for parent in baseline.parents]
-        while pending:
-            if (parent := pending.pop()) not in replaced:
-                replaced.add(parent)
-                pending += parents.get(parent, ())
-        return [baseline for baseline in self.live(Baseline) if baseline.id not in replaced]
+        live = self.live(Baseline)
+        replaced = ancestry(live, (event for event in self.events if isinstance(event, Baseline)))
+        return [baseline for baseline in live if baseline.id not in replaced]
 
     @cached_property
     def _revoked(self) -> set[str]:

@@ -119,6 +119,24 @@ class Gate(Options, kw_only=True):
         return self.max_drop is not None or self.max_increase is not None
 
     @property
+    def baseline_rule(self) -> str:
+        return "max_increase" if self.metric else "max_drop"
+
+    @property
+    def tolerance(self) -> float | None:
+        """The limit of its rule against the baseline, if that is a number."""
+        limit = getattr(self, self.baseline_rule)
+        return None if limit in (None, "calibrated") else float(limit)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.metric in ("latency_ms", "ttft_ms")
+
+    @property
+    def allows_no_override(self) -> bool:
+        return listed(self.override) == ["never"]
+
+    @property
     def samples_needed(self) -> int:
         return max(self.repeats or 1, self.min_pass_all.k if self.min_pass_all else 1)
 

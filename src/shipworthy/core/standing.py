@@ -23,7 +23,7 @@ class Base(Struct, kw_only=True):
     untouched: frozenset[str] = frozenset()
     """The approval gates whose `when_changed` files are as in the base."""
     only_signoffs: bool = False
-    """Whether the change adds overrides or approvals, and leaves all else as the base has it."""
+    """Whether the change adds or revokes sign-offs, and leaves all else as the base has it."""
     notes: list[str] = []
 
 

@@ -8,7 +8,7 @@ from shipworthy.core.evidence import Manifest
 from shipworthy.core.finding import Finding, Status
 from shipworthy.core.policy import Policy
 from shipworthy.decision.outcomes import outcomes
-from shipworthy.decision.people import Roles, overriders
+from shipworthy.decision.people import Roles, approvers
 
 _RECORD_BASELINE = "shipworthy baseline update --by NAME --reason TEXT"
 _FOR_UNSCORED = {
@@ -75,13 +75,12 @@ def _step(finding: Finding, concern: Status, policy: Policy, roles: Roles) -> st
 def _sign_off(finding: Finding, concern: Status, policy: Policy, roles: Roles) -> str | None:
     """The honest way past a concern that stops the release, if there is one."""
     gate = policy.gates.get(finding.name)
-    outcome, approver = outcomes(finding, gate)[concern], gate and gate.approval
-    entitled = [approver] if approver else overriders(gate, roles)
+    outcome, entitled = outcomes(finding, gate)[concern], approvers(gate, roles)
     if finding.subject is None or not entitled or outcome in ("pass", "warn"):
         return None
     who = f"have {' or '.join(f'`{role}`' for role in entitled)} " if roles else ""
     signed = "--by NAME --reason TEXT"
-    if approver or outcome == "review":
+    if (gate and gate.approval) or outcome == "review":
         return f"{who}approve it: {shlex.join(['shipworthy', 'approve', *policy.locator])} {signed}"
     words = ["shipworthy", "override", finding.name, *policy.locator]
     words += ["--missing"] * (concern == "unscored")

@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from shipworthy.core.attempt import Attempt, FailedRow
 from shipworthy.core.finding import Decision, Finding
-from shipworthy.decision.findings import with_concerns
+from shipworthy.decision.breach import RELATIVE
+from shipworthy.decision.outcomes import with_concerns
 from shipworthy.decision.rows import Board
 
-_AGAINST_BASELINE = ("max_drop", "max_increase", "broken_cases")
+_AGAINST_BASELINE = (*RELATIVE, "broken_cases")
 
 
 def attempt_of(decision: Decision) -> Attempt:
@@ -32,18 +33,23 @@ def attempt_of(decision: Decision) -> Attempt:
     )
 
 
+def failures_of(finding: Finding, attempts: Sequence[Attempt]) -> list[tuple[str, FailedRow]]:
+    """Each run in which the finding's row failed, and how."""
+    return [
+        (attempt.run, row)
+        for attempt in attempts
+        for row in attempt.failed
+        if (row.name, row.segment) == (finding.name, finding.segment)
+    ]
+
+
 def remembering(finding: Finding, earlier: Sequence[Attempt], board: Board) -> Finding:
     """The finding, given earlier attempts of the same candidate, contract and stage."""
     if (gate := board.policy.gates.get(finding.name)) is None:
         return finding
     quarantined = board.quarantined_from(gate)
-    failures = [
-        (attempt.run, row)
-        for attempt in earlier
-        for row in attempt.failed
-        if (row.name, row.segment) == (finding.name, finding.segment)
-        and _still_counts(row, finding, quarantined)
-    ]
+    seen = failures_of(finding, earlier)
+    failures = [(run, row) for run, row in seen if _still_counts(row, finding, quarantined)]
     if not failures:
         return finding
     run, first = failures[0]

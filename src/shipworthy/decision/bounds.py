@@ -14,6 +14,8 @@ from shipworthy.stats.binomial import binomial_cdf
 from shipworthy.stats.summary import mean, pass_all, summarise
 
 WIN_LEVEL = 0.05
+CEILINGS = ("max", "max_increase")
+"""The rules to which a high number is the bad one."""
 
 
 class Ruling(NamedTuple):
@@ -72,7 +74,7 @@ def bound(rule: str, tally: Tally) -> Ruling:
 
 
 def _min(tally: Tally, limit: float) -> Ruling:
-    holds = tally.value >= limit - _slack(limit)
+    holds = tally.value >= limit - slack(limit)
     value, shown = apart(tally.value, limit, tally.gate.metric)
     condition = f"{_subject(tally.gate)}{value} is {'not ' * holds}below the minimum {shown}"
 
@@ -84,7 +86,7 @@ def _min(tally: Tally, limit: float) -> Ruling:
 
 
 def _max(tally: Tally, limit: float) -> Ruling:
-    ceiling = limit + _slack(limit)
+    ceiling = limit + slack(limit)
     holds = tally.value <= ceiling
     value, shown = apart(tally.value, limit, tally.gate.metric)
     condition = f"{_subject(tally.gate)}{value} is {'not ' * holds}above the maximum {shown}"
@@ -158,5 +160,5 @@ def _subject(gate: Gate) -> str:
     return f"{gate.stat} {gate.metric} " if gate.metric else ""
 
 
-def _slack(limit: float) -> float:
+def slack(limit: float) -> float:
     return EPSILON * (abs(limit) or 1e-3)  # relative, since a cost limit may itself be tiny

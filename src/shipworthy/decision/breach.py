@@ -7,14 +7,13 @@ from shipworthy.core.attempt import FailedRow
 from shipworthy.core.figures import apart
 from shipworthy.core.finding import Breach, Finding, RuleResult, Status
 from shipworthy.core.policy import Gate
-from shipworthy.core.score import EPSILON
 from shipworthy.core.signoff import listing
+from shipworthy.decision.bounds import CEILINGS, slack
 
 MEASURED: tuple[Status, ...] = ("fail", "untrusted", "inconclusive")
 """The concerns that come with a size: some cases, or a value."""
 PER_CASE = ("no_failure", "min_per_case", "max_losses", "broken_cases")
 RELATIVE = ("max_drop", "max_increase")
-_CEILINGS = ("max", "max_increase")
 
 
 def breach_of(finding: Finding, gate: Gate, earlier: Sequence[FailedRow]) -> Breach | None:
@@ -28,7 +27,7 @@ def breach_of(finding: Finding, gate: Gate, earlier: Sequence[FailedRow]) -> Bre
     lows, highs = list[float](), list[float]()
     for rule in broken:
         if rule.rule not in PER_CASE and (value := _value(rule, finding)) is not None:
-            (highs if rule.rule in _CEILINGS else lows).append(value)
+            (highs if rule.rule in CEILINGS else lows).append(value)
     names = {rule.rule for rule in finding.rules}
     aggregates = names.difference(PER_CASE)
     for row in earlier:
@@ -36,7 +35,7 @@ def breach_of(finding: Finding, gate: Gate, earlier: Sequence[FailedRow]) -> Bre
             cases += row.cases
         if aggregates and row.value is not None:
             over = gate.max is not None and row.value > gate.max
-            (highs if over or aggregates.issubset(_CEILINGS) else lows).append(row.value)
+            (highs if over or aggregates.issubset(CEILINGS) else lows).append(row.value)
     return Breach(sorted(set(cases)), min(lows, default=None), max(highs, default=None))
 
 
@@ -51,7 +50,7 @@ def beyond(finding: Finding, cases: Collection[str], limits: Sequence[float]) ->
         if not limits:
             return "it sets no limit for the value"
         limit = min(limits, key=lambda limit: sign * limit)
-        if sign * (limit - value) > EPSILON * (abs(limit) or 1e-3):
+        if sign * (limit - value) > slack(limit):
             shown, bound = apart(value, limit, finding.metric)
             return f"{shown} is {'below' if sign > 0 else 'above'} its limit of {bound}"
     return None
@@ -74,7 +73,7 @@ def with_room(finding: Finding) -> float | None:
     anchors = [
         finding.baseline if rule.rule in RELATIVE else rule.limit
         for rule in finding.rules
-        if rule.rule not in PER_CASE and (rule.rule in _CEILINGS) == (sign < 0)
+        if rule.rule not in PER_CASE and (rule.rule in CEILINGS) == (sign < 0)
     ]
     gaps = [abs(anchor - value) for anchor in anchors if anchor is not None]
     return value - sign * min(gaps, default=0.0)

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from shipworthy.core.figures import chance, counted
 from shipworthy.core.finding import Finding, RuleResult, Status
 from shipworthy.core.policy import Tier
-from shipworthy.decision.findings import bare_finding, case_results, unscored_reasons, with_concerns
+from shipworthy.decision.causes import case_results, unscored_reasons
+from shipworthy.decision.findings import bare_finding
+from shipworthy.decision.outcomes import with_concerns
 from shipworthy.decision.rows import STOPPING, Board, Row
 from shipworthy.stats.binomial import streak_length, streak_p
 

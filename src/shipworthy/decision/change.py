@@ -12,8 +12,8 @@ from shipworthy.core.policy import Gate, Policy
 from shipworthy.core.signoff import CHANGE, LONGEST, MAINTAINERS, Approval, Override, lapsed
 from shipworthy.core.standing import Base, Standing
 from shipworthy.decision.exceptions import REFUSALS_SHOWN, not_counted, said
-from shipworthy.decision.findings import with_concerns
-from shipworthy.decision.people import People, Word, credentials
+from shipworthy.decision.outcomes import own_finding, with_concerns
+from shipworthy.decision.people import ASSERTED, People, Word, credentials
 
 _PROTECT = (
     "To protect the contract, name who must approve such changes: "
@@ -88,10 +88,10 @@ class Footing:
             return self.people.word(event, [MAINTAINERS])
         if any(credentials(event.by, (), self.people.roles)):
             return self.people.identity(event)
-        return Word(True, "asserted, not verified")
+        return ASSERTED
 
     def _change(self, base: Base) -> Finding | None:
-        finding = Finding(name=CHANGE, tier="advisory", status="pass", outcome="pass")
+        finding = own_finding(CHANGE, "advisory", "pass")
         if base.roles is None:
             note = f"The base, {base.commit[:8]}, has no contract, so nothing guards this one yet."
             guarded = self._policy.roles.get(MAINTAINERS)
@@ -122,9 +122,8 @@ class Footing:
             if event is approval or (isinstance(event, Override) and event.expires <= self._now):
                 continue
             keys, logins = credentials(event.by, (), self._policy.roles | dict(self.people.roles))
-            name = f"{type(event).__name__} {event.id[:8]} by {event.by}"
-            proofs = self.people.standing.proofs
-            if any((event.id, each) in proofs for each in keys or logins):
+            name = f"{event.label} by {event.by}"
+            if self.people.is_proven(event, keys or logins):
                 continue
             if logins:
                 awaited = True
@@ -133,13 +132,12 @@ class Footing:
                 notes.append(f"{name} is merely asserted. It will count once it is merged.")
         if not notes:
             return None
-        finding = Finding(name="sign-offs", tier="advisory", status="pass", outcome="pass")
-        finding.notes = notes
+        finding = own_finding("sign-offs", "advisory", "fail", *notes)
         finding.next_step = "Merge it only if that person stands behind it."
         if awaited:
             finding.tier = "review"
             finding.next_step = "Get the review and run again, or take the record out."
-        return with_concerns(finding, ["fail"])
+        return finding
 
 
 def _is_protected(base: Base) -> bool:

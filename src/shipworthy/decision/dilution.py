@@ -12,7 +12,8 @@ from shipworthy.core.finding import Finding, RuleResult
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.policy import Gate, Policy
 from shipworthy.decision.breach import PER_CASE, RELATIVE
-from shipworthy.decision.findings import finding_of, with_concerns
+from shipworthy.decision.findings import finding_of
+from shipworthy.decision.outcomes import with_concerns
 from shipworthy.decision.rows import Board
 
 
@@ -60,9 +61,9 @@ def without_failures_alone(attempt: Attempt, gates: Mapping[str, Gate]) -> Attem
 def _held(row: FailedRow, gate: Gate | None) -> bool:
     if gate is None or row.value is None or not gate.rules or set(gate.rules) - {"min", "max"}:
         return False
-    return (gate.min is None or row.value >= gate.min) and (
-        gate.max is None or row.value <= gate.max
-    )
+    too_low = gate.min is not None and row.value < gate.min
+    too_high = gate.max is not None and row.value > gate.max
+    return not (too_low or too_high)
 
 
 def _is_news(rule: RuleResult, finding: Finding) -> bool:

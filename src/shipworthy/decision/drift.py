@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from shipworthy.core.baseline import Baseline
+from shipworthy.core.baseline import Baseline, ancestry
 from shipworthy.core.evidence import Candidate
 from shipworthy.decision.readings import Values, case_means
 from shipworthy.decision.reference import baseline_values
@@ -83,11 +83,7 @@ def profile_of(baseline: Baseline, earlier: Sequence[Baseline]) -> Profile:
 
 
 def ancestors(baseline: Baseline, recorded: Sequence[Baseline]) -> list[Baseline]:
-    by_id, found, pending = {each.id: each for each in recorded}, set(), list(baseline.parents)
-    while pending:
-        if (parent := pending.pop()) in by_id and parent not in found:
-            found.add(parent)
-            pending += by_id[parent].parents
+    found = ancestry([baseline], recorded)
     return [each for each in recorded if each.id in found]
 
 

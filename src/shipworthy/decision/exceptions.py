@@ -11,8 +11,7 @@ from shipworthy.core.ledger import Ledger
 from shipworthy.core.policy import Gate
 from shipworthy.core.signoff import OBSERVED, Approval, Override, lapsed, listing, moment
 from shipworthy.decision.breach import MEASURED, beyond
-from shipworthy.decision.findings import with_concerns
-from shipworthy.decision.outcomes import outcomes
+from shipworthy.decision.outcomes import outcomes, with_concerns
 from shipworthy.decision.people import People, Word, outsider, overriders
 
 REFUSALS_SHOWN = 3
@@ -126,7 +125,7 @@ def said(event: Approval, word: Word) -> str:
 
 
 def not_counted(event: Override | Approval, why: str) -> str:
-    return f"{type(event).__name__} {event.id[:8]} by {event.by} does not count: {why}."
+    return f"{event.label} by {event.by} does not count: {why}."
 
 
 def _implied(waives: Sequence[Status]) -> set[Status]:

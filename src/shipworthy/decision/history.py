@@ -95,8 +95,13 @@ def _releases(runs: Sequence[Summary], overrides: Sequence[Override]) -> list[Re
         granted[event.fingerprint, event.gate].append(event)
     return [
         Release(
-            *(run.run, run.time, run.stage, run.verdict, run.commit, run.overridden),
-            [event for gate in run.overridden for event in granted[run.fingerprint, gate]],
+            run=run.run,
+            time=run.time,
+            stage=run.stage,
+            verdict=run.verdict,
+            commit=run.commit,
+            overridden=run.overridden,
+            overrides=[e for gate in run.overridden for e in granted[run.fingerprint, gate]],
         )
         for run in sorted(shipped.values(), key=lambda run: run.time, reverse=True)
     ]

@@ -62,7 +62,6 @@ def _measured(
     if gate.metric:
         runs = [[number / value for number in case] for case in runs]
     noise, level = Noise(runs, baseline_runs, repeats), row.board.strictest_level(gate.level)
-    limit = gate.max_increase if gate.metric else gate.max_drop
     found = NoiseRow(
         stage=stage,
         gate=row.name,
@@ -75,7 +74,7 @@ def _measured(
         spread=noise.spread,
         interval=noise.spread_interval(),
         tolerance=noise.tolerance(level),
-        limit=None if limit is None or limit == "calibrated" else float(limit),
+        limit=gate.tolerance,
     )
     if gate.max_drop is not None:
         tolerance = found.limit or 0.0

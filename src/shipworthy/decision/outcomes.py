@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
+from msgspec.structs import replace
+
 from shipworthy.core.errors import EXIT_FAILED, EXIT_NO_EVIDENCE, EXIT_REVIEW, EXIT_SHIP
 from shipworthy.core.finding import Finding, Status, Verdict
 from shipworthy.core.policy import Gate, Tier
 
-_TIERS: tuple[Tier, ...] = ("hard", "review", "advisory", "informational")
 _OUTCOMES: dict[Status, tuple[Verdict, Verdict, Verdict, Verdict]] = {
     "pass": ("pass", "pass", "pass", "pass"),
     "fail": ("block", "review", "warn", "pass"),
@@ -18,6 +19,19 @@ _OUTCOMES: dict[Status, tuple[Verdict, Verdict, Verdict, Verdict]] = {
     "unscored": ("block", "review", "warn", "warn"),
     "error": ("block", "block", "block", "block"),
 }
+"""For each tier, the strictest first."""
+
+
+def with_concerns(finding: Finding, concerns: Iterable[Status]) -> Finding:
+    """The finding with further statuses. Its outcome is set last, by `decide`."""
+    ordered = sorted({*finding.concerns, *concerns} - {"pass"}, key=get_args(Status).index)
+    return replace(finding, concerns=ordered, status=ordered[0] if ordered else "pass")
+
+
+def own_finding(name: str, tier: Tier, status: Status, *notes: str) -> Finding:
+    """A finding that reads no samples."""
+    finding = Finding(name=name, tier=tier, status="pass", outcome="pass", notes=list(notes))
+    return with_concerns(finding, [status])
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -28,7 +42,7 @@ def outcomes(finding: Finding, gate: Gate | None) -> dict[Status, Verdict]:
     """What each of a finding's concerns leads to."""
     found: dict[Status, Verdict] = {}
     for concern in finding.concerns:
-        outcome = _OUTCOMES[concern][_TIERS.index(finding.tier)]
+        outcome = _OUTCOMES[concern][get_args(Tier).index(finding.tier)]
         if concern == "unscored" and gate and gate.on_unscored:
             outcome = gate.on_unscored
         found[concern] = "warn" if concern in finding.waived and outcome != "pass" else outcome

@@ -17,14 +17,20 @@ class Word(NamedTuple):
 
     counts: bool
     text: str
-    verified: bool = False
+
+
+ASSERTED = Word(True, "asserted, not verified")
 
 
 def overriders(gate: Gate | None, roles: Collection[str]) -> list[str]:
     """The roles that may override a gate or approve its review. With `never` there are none."""
     if gate and gate.override:
-        return [] if listed(gate.override) == ["never"] else listed(gate.override)
+        return [] if gate.allows_no_override else listed(gate.override)
     return [gate.owner if gate and gate.owner and gate.owner in roles else MAINTAINERS]
+
+
+def approvers(gate: Gate | None, roles: Collection[str]) -> list[str]:
+    return [gate.approval] if gate and gate.approval else overriders(gate, roles)
 
 
 def outsider(name: str, entitled: Sequence[str], roles: Roles) -> str | None:
@@ -58,6 +64,9 @@ class People:
         """Whether the change under test added it."""
         return self._merged is not None and event.id not in self._merged
 
+    def is_proven(self, event: Event, keys_or_logins: Sequence[str]) -> bool:
+        return any((event.id, each) in self.standing.proofs for each in keys_or_logins)
+
     def word(self, event: Event, entitled: Sequence[str]) -> Word:
         if why := outsider(event.by, entitled, self.roles):
             return Word(False, why + " at the base" * bool(entitled and self.standing.base))
@@ -65,22 +74,19 @@ class People:
 
     def identity(self, event: Event, entitled: Sequence[str] = ()) -> Word:
         keys, logins = credentials(event.by, entitled, self.roles)
-        proven = [each for each in keys or logins if (event.id, each) in self.standing.proofs]
-        if proven:
-            return Word(True, f"verified by {'signature' if keys else 'review'}", verified=True)
+        if self.is_proven(event, keys or logins):
+            return Word(True, f"verified by {'signature' if keys else 'review'}")
         if keys:
             return Word(False, f"it is not signed with the `ssh_key` of {event.by}")
         if not event.by.strip() or not event.reason.strip():
             return Word(False, "it lacks a name or a reason")
-        if not self.is_new(event):
-            return Word(True, "asserted, not verified")
-        if logins:
+        if self.is_new(event) and logins:
             lack = self.standing.unreviewed or "there is none yet"
             need = f"an approving review of the latest commit by {logins[0]}, not as its author"
             return Word(False, f"this change adds it, so it needs {need}; {lack}")
         # It would count once merged, and merging nothing else puts no new candidate out.
-        if self.standing.base and self.standing.base.only_signoffs:
-            return Word(True, "asserted, not verified")
+        if not self.is_new(event) or (self.standing.base and self.standing.base.only_signoffs):
+            return ASSERTED
         alone = "merge the record first, in a change of its own"
         fix = f"Give {event.by} an `ssh_key` or `github` in `roles`, or {alone}"
         return Word(False, f"this change adds it, and it is merely asserted. {fix}")

@@ -35,7 +35,7 @@ class Regression(ABC):
     """A row's statistical test. `level` is the significance level that Holm gave the row."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self.gate = design, design.gate
+        self.design, self.gate, self.tolerance = design, design.gate, design.gate.tolerance
 
     @property
     @abstractmethod
@@ -74,10 +74,6 @@ class Fall(Regression):
 
     @abstractmethod
     def worse_cases(self) -> list[str]: ...
-
-    @property
-    def tolerance(self) -> float | None:
-        return None if self.gate.max_drop == "calibrated" else self.gate.max_drop
 
     @property
     def can_tell(self) -> bool:
@@ -210,20 +206,20 @@ class Increase(Regression):
     def __init__(self, design: Design, before: Values, values: Values) -> None:
         super().__init__(design)
         self.before, self.after = before, {case: values[case] for case in before}
-        self.allowance = float(self.gate.max_increase or 0)
+        self.allowance = self.tolerance or 0.0
 
     @cached_property
     def paired(self) -> Paired:
         before = list(self.before.values())
         after = [[value / (1 + self.allowance) for value in runs] for runs in self.after.values()]
+        sides = before, after
+        # The test looks for a drop, so it reads the negated values, or the share under a quantile.
         if self.gate.stat == "mean":
-            return Paired(
-                *([[-value for value in runs] for runs in side] for side in (before, after))
-            )
-        cut = quantile(list(chain(*before, *after)), QUANTILES[self.gate.stat])
-        return Paired(
-            *([[float(v <= cut) for v in runs] for runs in side] for side in (before, after))
-        )
+            scores = ([[-value for value in runs] for runs in side] for side in sides)
+        else:
+            cut = quantile(list(chain(*before, *after)), QUANTILES[self.gate.stat])
+            scores = ([[float(v <= cut) for v in runs] for runs in side] for side in sides)
+        return Paired(*scores)
 
     @cached_property
     def baseline(self) -> float:
@@ -252,7 +248,7 @@ class Increase(Regression):
             f"{'beyond' if beyond else 'within'} the allowed +{self.allowance * 100:g}%"
         )
         status: Status = "inconclusive" if beyond else "pass"
-        if beyond and not can_block(self.gate):
+        if beyond and self.gate.is_timed:  # latency drifts by more than the test allows for
             condition += "; timings from different days cannot prove a regression"
         elif beyond:
             status = "fail" if is_significant(self.p_value, level) else status
@@ -276,11 +272,6 @@ class Increase(Regression):
         # A mean is in the metric's own unit, where an amount meant for scores has no meaning.
         pad = 0.0 if self.gate.stat == "mean" else UNSEEN_VARIANCE
         return self.paired.is_settled(self.design.rounds, self.design.strictest, 0.0, pad)
-
-
-def can_block(gate: Gate) -> bool:
-    """Latency drifts between recordings by more than a test of stored runs can allow for."""
-    return gate.metric not in ("latency_ms", "ttft_ms")
 
 
 def _thin_baseline(before: Values, rounds: int) -> list[str]:

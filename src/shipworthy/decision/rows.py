@@ -1,20 +1,20 @@
 """Lays a run out as gate rows, each read in every way that could change its status."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from shipworthy.core.baseline import Quarantine
-from shipworthy.core.evidence import Evidence, Purpose
+from shipworthy.core.evidence import Evidence, Purpose, Sample
 from shipworthy.core.ledger import Ledger
-from shipworthy.core.options import listed
 from shipworthy.core.policy import Gate, Policy, Tier
-from shipworthy.decision.bounds import BOUNDS, Ruling, Tally, bound, no_failure
+from shipworthy.decision.bounds import BOUNDS, CEILINGS, Ruling, Tally, bound, no_failure
 from shipworthy.decision.readings import Fractions, Grid, Reading, Values
 from shipworthy.decision.reference import Reference, References
-from shipworthy.decision.regression import Design, Drop, Increase, Losses, Regression, can_block
+from shipworthy.decision.regression import Design, Drop, Increase, Losses, Regression
 from shipworthy.decision.trust import distrust
 from shipworthy.stats.holm import holm_levels
 
@@ -22,8 +22,6 @@ Side: TypeAlias = Literal["worst", "best", "trusted"]
 """Unscored samples at their worst or best. `trusted` has untrusted verdicts at their best too."""
 STOPPING: tuple[Tier, ...] = ("hard", "review")
 """The tiers that can hold up a release."""
-CEILINGS = ("max", "max_increase")
-"""The rules to which a high number is the bad one."""
 
 
 class Board:
@@ -48,7 +46,7 @@ class Board:
 
     def quarantined_from(self, gate: Gate) -> frozenset[str]:
         """A quarantine is an exception too, so a gate that allows none keeps its cases."""
-        return frozenset() if listed(gate.override) == ["never"] else self.quarantined
+        return frozenset() if gate.allows_no_override else self.quarantined
 
     def strictest_level(self, tier: Tier) -> float:
         """The false-block rate, shared out among a tier's statistical tests."""
@@ -117,7 +115,7 @@ class Row:
         self.counts_failures = gate.allows_no_failure and not shows_only
         # Any failure in any sample counts against zero; other rules leave out a streak's samples.
         self.upto: Purpose = "streak" if self.counts_failures else "unstable"
-        self.is_test = gate.needs_baseline and can_block(gate)
+        self.is_test = gate.needs_baseline and not gate.is_timed
         # An informational gate must not warn, so it ignores the default, advisory, tier.
         heeded = gate.level != "informational" or gate.broken_cases in STOPPING
         self.watches_cases = gate.max_drop is not None and not self.is_pairwise and heeded
@@ -153,11 +151,13 @@ class Row:
 
     def read(self, upto: Purpose, trusted_only: bool = False) -> Reading:
         everything = self._everything(upto, trusted_only)
-        if (
-            id(everything) not in self._readings
-        ):  # the grid keeps it, and gives it for like requests
-            self._readings[id(everything)] = self._own(everything)
-        return self._readings[id(everything)]
+        key = id(everything)  # the grid keeps it, and gives it for like requests
+        if key not in self._readings:
+            self._readings[key] = self._own(everything)
+        return self._readings[key]
+
+    def samples(self, cases: Iterable[str]) -> Iterator[Sample]:
+        return chain.from_iterable(self.board.grid.by_case[case] for case in cases)
 
     def view(self, side: Side, rule: str) -> "View":
         trusted_only = side == "trusted" and bool(self.distrusted)
@@ -170,7 +170,7 @@ class Row:
     def test(self, side: Side) -> Regression | None:
         if not self.gate.needs_baseline:
             return None
-        return self.view(side, "max_increase" if self.gate.metric else "max_drop").test
+        return self.view(side, self.gate.baseline_rule).test
 
     def rulings(self, side: Side) -> list[Ruling]:
         """One for each rule that can be applied, in the same order on every side."""
@@ -184,9 +184,8 @@ class Row:
     def _own(self, reading: Reading) -> Reading:
         ids, quarantined = self.ids, self.board.quarantined_from(self.gate)
         if quarantined:
-            ids = [
-                case for case in (reading.low if ids is None else ids) if case not in quarantined
-            ]
+            cases = reading.low if ids is None else ids
+            ids = [case for case in cases if case not in quarantined]
         reading = reading if ids is None else reading.of(ids)
         needed = self.gate.samples_needed
         return reading.padded(needed) if needed > 1 else reading

@@ -9,21 +9,21 @@ from shipworthy.core.attempt import Attempt, Memory
 from shipworthy.core.encoding import digest
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.figures import counted
-from shipworthy.core.finding import Decision, Finding, Status
+from shipworthy.core.finding import Decision, Finding
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.options import listed
 from shipworthy.core.policy import Policy
 from shipworthy.core.signoff import GAP, approval_subject
 from shipworthy.core.standing import Standing
 from shipworthy.decision.advice import advised
-from shipworthy.decision.attempts import remembering
+from shipworthy.decision.attempts import failures_of, remembering
 from shipworthy.decision.breach import breach_of
 from shipworthy.decision.broken import broken_findings
 from shipworthy.decision.change import Footing
 from shipworthy.decision.dilution import findings_alone, undiluted, without_failures_alone
 from shipworthy.decision.exceptions import Exceptions
-from shipworthy.decision.findings import finding_of, rests_on_a_score, with_concerns
-from shipworthy.decision.outcomes import exit_code, outcomes, worst
+from shipworthy.decision.findings import finding_of, rests_on_a_score
+from shipworthy.decision.outcomes import exit_code, outcomes, own_finding, with_concerns, worst
 from shipworthy.decision.rows import Board
 
 _UNKNOWN = Standing()
@@ -53,7 +53,7 @@ def decide(
     ]
     if errors := _why_it_did_not_run(board):
         findings = [with_concerns(finding, ["error"]) for finding in findings]
-        findings = findings or [_own_finding("suite", "error")]
+        findings = findings or [own_finding("suite", "hard", "error")]
     earlier = [attempt for attempt in memory.attempts if attempt.started <= manifest.started]
     if footing.cases is None:
         earlier = [without_failures_alone(attempt, policy.gates) for attempt in earlier]
@@ -63,11 +63,11 @@ def decide(
     findings = [exceptions.applied(f, policy.gates.get(f.name)) for f in findings]
     findings = [footing.excused(f, policy.gates.get(f.name)) for f in findings]
     if memory.gap and policy.sticky:
-        gap = replace(_own_finding(GAP, "inconclusive", memory.gap), subject=manifest.attempt)
-        findings.append(exceptions.applied(gap, None))
+        gap = own_finding(GAP, "hard", "inconclusive", memory.gap)
+        findings.append(exceptions.applied(replace(gap, subject=manifest.attempt), None))
     # These come after the exceptions, which must not reach them.
     if ledger.problems:
-        findings.append(_own_finding("ledger", "fail", *ledger.problems))
+        findings.append(own_finding("ledger", "hard", "fail", *ledger.problems))
     findings += footing.findings()
     findings = [advised(finding, policy, manifest, footing.people.roles) for finding in findings]
     findings = [
@@ -77,7 +77,7 @@ def decide(
     verdict = worst(finding.outcome for finding in findings)
     if verdict != "block" and board.rows and not any(map(rests_on_a_score, board.rows)):
         why = "Nothing was scored, so no gate has any evidence."
-        findings.append(replace(_own_finding("suite", "unscored", why), outcome="block"))
+        findings.append(replace(own_finding("suite", "hard", "unscored", why), outcome="block"))
     base = standing.base
     return Decision(
         run=manifest.run,
@@ -94,11 +94,6 @@ def decide(
         base=base.commit if base else None,
         manifest=manifest,
     )
-
-
-def _own_finding(name: str, status: Status, *notes: str) -> Finding:
-    finding = Finding(name=name, tier="hard", status="pass", outcome="pass", notes=list(notes))
-    return with_concerns(finding, [status])
 
 
 def _approval_finding(name: str, policy: Policy, standing: Standing, fingerprint: str) -> Finding:
@@ -126,12 +121,7 @@ def _measured(finding: Finding, policy: Policy, earlier: Sequence[Attempt]) -> F
     gate = policy.gates.get(finding.name)
     if gate is None or gate.approval or not finding.concerns:
         return finding
-    failures = [
-        row
-        for attempt in (earlier if policy.sticky else ())
-        for row in attempt.failed
-        if (row.name, row.segment) == (finding.name, finding.segment)
-    ]
+    failures = [row for _, row in failures_of(finding, earlier)] if policy.sticky else []
     baseline = finding.comparison and finding.comparison.baseline
     subject = digest((replace(gate, description=None), finding.checks, baseline))
     return replace(finding, breach=breach_of(finding, gate, failures), subject=subject)

@@ -6,16 +6,17 @@ from functools import cached_property
 from pathlib import Path
 
 from shipworthy.core.errors import InputError
-from shipworthy.hosts.git import Repository
+from shipworthy.hosts.git import LINK, SUBMODULE, Repository
+from shipworthy.hosts.worktree import is_byproduct
 from shipworthy.store.home import NAME
 
-_LINK, _SUBMODULE = "120000", "160000"
 _FETCH = "Fetch the history: `git fetch --unshallow`, `fetch-depth: 0` or `GIT_DEPTH: 0`."
 
 
 def is_record(name: str) -> bool:
     """Whether a path is in some contract's ledger, or is the `.gitignore` that comes with it."""
-    return f"/{name}".partition(f"/{NAME}/")[2].startswith(("ledger/", ".gitignore"))
+    inside = f"/{name}".partition(f"/{NAME}/")[2]
+    return inside.startswith("ledger/") or inside == ".gitignore"
 
 
 class BaseCommit:
@@ -40,20 +41,25 @@ class BaseCommit:
     @cached_property
     def changed(self) -> list[str]:
         """The tracked paths that differ in the working tree, deleted and added ones included."""
-        return self._differences()
+        return self.differences()
+
+    @cached_property
+    def deleted(self) -> list[str]:
+        return self._diff("--diff-filter=D")
+
+    def differences(self, *paths: str) -> list[str]:
+        return self._diff("--", *paths)
 
     def tracked_now(self) -> set[Path]:
         return {self.top / name for name in self.repository.entries("ls-files", "-z")}
 
     def is_untouched(self, patterns: Sequence[Path]) -> bool:
-        return not self._differences(*self._paths(patterns)) and not self._untracked(patterns)
+        names = map(self.repository.name_of, patterns)
+        return not self.differences(*names) and not self._has_untracked(patterns)
 
     def differs_only_in_records(self, watched: Sequence[Path]) -> bool:
         """Of the files that git does not track yet, the watched ones count."""
-        if not all(map(is_record, self.changed)):
-            return False
-        unseen = {NAME, "__pycache__"}
-        return all(unseen.intersection(name.split("/")) for name in self._untracked(watched))
+        return all(map(is_record, self.changed)) and not self._has_untracked(watched)
 
     def text(self, name: str, commit: str | None = None) -> str | None:
         done = self.repository.run("cat-file", "blob", f"{commit or self.id}:{name}")
@@ -64,26 +70,24 @@ class BaseCommit:
         return [name for name in self.modes if name.startswith(prefix)]
 
     def has_links(self, names: Iterable[str]) -> bool:
-        return any(self.modes[name] == _LINK for name in names)
+        return any(self.modes[name] == LINK for name in names)
 
     def export(self, names: Iterable[str], into: Path, index: Path) -> None:
         """Write files as a checkout would. An archive would skip those marked `export-ignore`."""
         repository = Repository(self.top, index)
         repository.output("read-tree", "--no-sparse-checkout", self.id)
-        files = b"".join(os.fsencode(n) + b"\0" for n in names if self.modes[n] != _SUBMODULE)
+        files = b"".join(os.fsencode(n) + b"\0" for n in names if self.modes[n] != SUBMODULE)
         # In a work tree of its own, the change's `.gitattributes` cannot garble it.
         into.mkdir(parents=True, exist_ok=True)
         repository.output(
             f"--work-tree={into}", "checkout-index", "-f", "-z", "--stdin", stdin=files
         )
 
-    def _paths(self, patterns: Sequence[Path]) -> list[str]:
-        return [Path(os.path.relpath(pattern, self.top)).as_posix() for pattern in patterns]
+    def _has_untracked(self, patterns: Sequence[Path]) -> bool:
+        repository = self.repository
+        names = repository.untracked(*map(repository.name_of, patterns)) if patterns else []
+        return not all(is_byproduct(self.top, name) for name in names)
 
-    def _untracked(self, patterns: Sequence[Path]) -> list[str]:
-        asked = ("ls-files", "-z", "--others", "--exclude-standard", "--", *self._paths(patterns))
-        return self.repository.entries(*asked) if patterns else []
-
-    def _differences(self, *paths: str) -> list[str]:
+    def _diff(self, *arguments: str) -> list[str]:
         options = ("--name-only", "-z", "--no-renames", "--ignore-submodules=none")
-        return self.repository.entries("diff", *options, self.id, "--", *paths)
+        return self.repository.entries("diff", *options, self.id, *arguments)

@@ -28,11 +28,9 @@ class Job(NamedTuple):
         from shipworthy.hosts.git import Repository
 
         repository = Repository.holding(Path.cwd())
-        for name in self.bases if repository else ():
-            asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-            if repository and not repository.run(*asked).returncode:
-                return name
-        return next(iter(self.bases), None)  # whoever reads it reports that it was not fetched
+        fetched = (name for name in self.bases if repository and repository.commit(name))
+        # If none was fetched, whoever reads the first reports that.
+        return next(fetched, self.bases[0] if self.bases else None)
 
 
 def current() -> Job | None:

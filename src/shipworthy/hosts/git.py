@@ -6,6 +6,9 @@ from pathlib import Path
 
 from shipworthy.core.errors import InputError
 
+LINK, SUBMODULE = "120000", "160000"
+"""The modes of entries that are not plain files."""
+
 
 class Repository:
     def __init__(self, top: Path, index: Path | None = None) -> None:
@@ -28,9 +31,8 @@ class Repository:
                 command, input=stdin, capture_output=True, check=False, env=self._environment
             )
         except FileNotFoundError:
-            raise InputError(
-                f"{self.top} is a git repository, but `git` is not installed."
-            ) from None
+            message = f"{self.top} is a git repository, but `git` is not installed."
+            raise InputError(message) from None
 
     def output(self, *arguments: str, stdin: bytes = b"") -> bytes:
         """A command's output. A repository that cannot be read is an error, never an empty one."""
@@ -43,8 +45,12 @@ class Repository:
         """The output of a command that was given `-z`."""
         return os.fsdecode(self.output(*arguments)).split("\0")[:-1]
 
-    def head(self) -> str | None:
-        return self.commit("HEAD")
+    def name_of(self, path: Path) -> str:
+        """The path as git spells it."""
+        return Path(os.path.relpath(path, self.top)).as_posix()
+
+    def untracked(self, *paths: str) -> list[str]:
+        return self.entries("ls-files", "-z", "--others", "--exclude-standard", "--", *paths)
 
     def commit(self, ref: str) -> str | None:
         done = self.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")

@@ -11,18 +11,16 @@ import msgspec
 
 from shipworthy.core.encoding import digest
 from shipworthy.core.errors import FieldError
-from shipworthy.core.finding import Decision
+from shipworthy.core.finding import NO_DECISION, Decision
 from shipworthy.formats.folder import file_digest
-from shipworthy.hosts.git import Repository
+from shipworthy.hosts.git import SUBMODULE, Repository
 from shipworthy.store.home import NAME
 
-_SUBMODULE = "160000"
 _NEVER = frozenset({NAME, "__pycache__"})
 _EMPTY_BLOBS = ("", "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391")
-_REPORT = re.compile(
-    rb'^$|^Shipworthy: |^age-encryption|^{\s*"format": ?\d+,\s*"|shipworthy-report'
-)
-"""How each of our outputs begins. One that a shell is about to fill is still empty."""
+_REPORT = re.compile(rb'^$|^Shipworthy: |^age-encryption|(<!-- |class="|name=")shipworthy-report')
+"""How each of our outputs but JSON begins. One that a shell is about to fill is still empty."""
+_NUMBERED = re.compile(rb'{\s*"format":')
 _TELLING_NAME = re.compile("decision|shipworthy", re.IGNORECASE)
 
 
@@ -47,6 +45,11 @@ def snapshot(root: Path, watch: Sequence[str]) -> Snapshot:
     return _in_git(repository, root, watch) if repository else _on_disk(root, watch)
 
 
+def is_byproduct(folder: Path, name: str) -> bool:
+    """Whether a file that git does not track is only what running leaves behind."""
+    return not _NEVER.isdisjoint(name.split("/")) or _is_report(folder / name)
+
+
 def committed_state(root: Path) -> list[str]:
     """What git tracks in `.shipworthy/` besides the ledger: runs or verdicts that anyone wrote."""
     if (repository := Repository.holding(root)) is None:
@@ -58,7 +61,7 @@ def committed_state(root: Path) -> list[str]:
 
 def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapshot:
     """Git has already hashed the unchanged files, so only the changed ones are read."""
-    within = [Path(os.path.relpath(root / p, repository.top)).as_posix() for p in watch]
+    within = [repository.name_of(root / pattern) for pattern in watch]
     paths = ["--", *(within or ["."]), *(f":(exclude,glob)**/{name}/**" for name in _NEVER)]
     if watch and (ignored := repository.run("check-ignore", "--", *within).stdout.splitlines()):
         fix = "Stop ignoring it, or give its version under `versions`"
@@ -68,7 +71,7 @@ def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapsho
         facts, _, path = entry.partition("\t")
         flag, mode, blob, _ = facts.split(" ")
         files[path] = blob
-        if mode == _SUBMODULE:
+        if mode == SUBMODULE:
             files[path] = _submodule(repository.top / path) or blob
         elif flag != "H":  # git was told not to look at it
             unsure.add(path)
@@ -82,7 +85,7 @@ def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapsho
     staged = {path: blob for path, blob in files.items() if blob not in _EMPTY_BLOBS}
     files.update(_hashed(repository, unsure))
     files = {path: blob for path, blob in files.items() if blob not in _EMPTY_BLOBS}
-    commit = repository.head()
+    commit = repository.commit("HEAD")
     in_index = repository.run("diff-index", "--quiet", "--cached", "HEAD", *paths).returncode
     return Snapshot(files, commit, bool(in_index) or files != staged)
 
@@ -112,11 +115,10 @@ def _saved_decisions(
 def _is_decision(data: bytes) -> bool:
     try:
         msgspec.json.decode(data, type=Decision)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return False
-    return set(msgspec.json.decode(data, type=dict[str, msgspec.Raw])).issubset(
-        Decision.__struct_fields__
-    )
+    keys = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    return set(keys).issubset(Decision.__struct_fields__)
 
 
 def _hashed(repository: Repository, paths: set[str]) -> dict[str, str]:
@@ -125,9 +127,8 @@ def _hashed(repository: Repository, paths: set[str]) -> dict[str, str]:
     for path in paths:
         if (top / path).is_symlink():
             target = os.fsencode(os.readlink(top / path))
-            hashes[path] = (
-                repository.output("hash-object", "--stdin", stdin=target).decode().strip()
-            )
+            blob = repository.output("hash-object", "--stdin", stdin=target)
+            hashes[path] = blob.decode().strip()
         elif (top / path).is_file():
             regular.append(path)
         elif not (top / path).is_dir():
@@ -153,9 +154,9 @@ def _on_disk(root: Path, watch: Sequence[str]) -> Snapshot:
         literal = (root / pattern).exists()
         for match in [pattern] if literal else glob(pattern, root_dir=root, recursive=True):
             for path in (root / match, *(root / match).rglob("*")):
-                name = Path(os.path.relpath(path, root))
-                if path.is_file() and _NEVER.isdisjoint(name.parts) and not _is_report(path):
-                    files[name.as_posix()] = file_digest(path)
+                name = Path(os.path.relpath(path, root)).as_posix()
+                if path.is_file() and not is_byproduct(root, name):
+                    files[name] = file_digest(path)
     return Snapshot(files)
 
 
@@ -163,4 +164,6 @@ def _is_report(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return bool(_REPORT.search(file.read(200)))
+        if _NUMBERED.match(start := file.read(200)):  # an application's own file may begin so too
+            return start.rstrip() == NO_DECISION.encode() or _is_decision(start + file.read())
+    return bool(_REPORT.search(start))

@@ -13,6 +13,7 @@ from typing import Any, Literal
 from jinja2 import Environment, StrictUndefined
 
 from shipworthy.contract.load import contract_file, read_document
+from shipworthy.contract.variables import named_in
 from shipworthy.core.errors import InputError
 from shipworthy.formats.text import read_text
 from shipworthy.formats.yaml import parse_yaml
@@ -32,6 +33,7 @@ _KEYS = {
     "bedrock": ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_DEFAULT_REGION"],
     "s3": ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"],
 }
+_NEEDLESS_QUOTES = re.compile(r'"(?!null"|true"|false")([a-z_]+)"')
 _SET_BY_HOST = re.compile(r"(GITHUB|RUNNER|GITLAB|CI)_.*|CI|HOME|PATH|PWD|USER")
 
 
@@ -49,13 +51,13 @@ def write_ci(contract_path: Path, host: Host) -> list[Path]:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
             written.append(path)
-    before = setup.path.read_bytes().decode("utf-8", "surrogateescape")
+    before = setup.path.read_bytes().decode()  # as bytes, to keep its line endings
     after = _with_entry(before, "stages", "nightly", _NIGHTLY)
     for stage in ("release", "merge", "pr"):
         after = _with_entry(after, "stages", stage, {})
     after = _with_entry(after, "roles", "maintainers", [setup.maintainer()])
     if after != before:
-        setup.path.write_bytes(after.encode("utf-8", "surrogateescape"))
+        setup.path.write_bytes(after.encode())
         written.append(setup.path)
     return written
 
@@ -101,9 +103,10 @@ class _Setup:
 
     def render(self) -> str:
         # GitHub's own expressions use braces.
+        delimiters = "<%", "%>", "<<", ">>"
         jinja = Environment(
-            "<%", "%>", "<<", ">>", trim_blocks=True, keep_trailing_newline=True
-        ).overlay(undefined=StrictUndefined)
+            *delimiters, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
+        )
 
         def filled(name: str, **values: object) -> str:
             source = (files("shipworthy.hosts") / "templates" / name).read_text(encoding="utf-8")
@@ -132,8 +135,8 @@ class _Setup:
 
     def environment(self) -> tuple[list[str], list[str]]:
         """The providers' keys that the contract implies, and the variables that it names."""
-        text = json.dumps(self.data, default=str)
-        named = set(re.findall(r"(?<!\$)\$\{([A-Za-z_]\w*)", text, re.ASCII))
+        text = json.dumps(self.data)
+        named = set(filter(str.isascii, named_in(self.data)))
         used = re.findall(r'"(?:model|store)": "(?:\$\{\w+:-)?([a-z0-9]+)[\w-]*:', text)
         keys = {key for name in used for key in _KEYS.get(name, [f"{name.upper()}_API_KEY"])}
         keys -= {f"{scheme}_API_KEY" for scheme in re.findall(r"(\w+)://", text.upper())}
@@ -175,9 +178,8 @@ class _Setup:
         return self.git("config", "user.email")
 
     def git(self, *arguments: str) -> str:
-        return (
-            os.fsdecode(self.repository.run(*arguments).stdout).strip() if self.repository else ""
-        )
+        said = self.repository.run(*arguments).stdout if self.repository else b""
+        return os.fsdecode(said).strip()
 
     def quoted(self, path: Path) -> str:
         relative = path.relative_to(self.top).as_posix()
@@ -193,9 +195,7 @@ def _with_entry(text: str, section: str, key: str, value: object) -> str:
     if data is None or key in (data.get(section) or {}):
         return text
     wanted = {**data, section: {**(data.get(section) or {}), key: value}}
-    plain = re.sub(
-        r'"(?!null"|true"|false")([a-z_]+)"', r"\1", json.dumps(value, ensure_ascii=False)
-    )
+    plain = _NEEDLESS_QUOTES.sub(r"\1", json.dumps(value, ensure_ascii=False))
     entry, end = f"{key}: {plain}", "\r\n" if "\r\n" in text else "\n"
     tries = [f"{text.rstrip()}{end}{end}{section}:{end}  {entry}{end}"]
     if block := re.search(rf"^{section}:[ \t]*(?:#.*)?\r?\n", text, re.MULTILINE):

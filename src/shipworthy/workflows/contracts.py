@@ -20,6 +20,8 @@ from shipworthy.hosts.git import Repository
 from shipworthy.store.home import Home
 from shipworthy.workflows.standing import records_of
 
+_UNCHANGED = "nothing that it watches or names has changed"
+
 
 class Listed(Struct):
     contract: str
@@ -38,7 +40,8 @@ def is_contract(path: str) -> bool:
 def list_contracts(given: Sequence[Path], base: str | None, stage: str | None) -> list[Listed]:
     """The contracts given, or else all in the repository. In doubt, a contract is affected."""
     job, repository = ci.current(), Repository.holding(Path.cwd())
-    paths = [contract_file(path).resolve() for path in given] or _found(repository)
+    files = map(contract_file, given)
+    paths = [file.parent.resolve() / file.name for file in files] or _found(repository)
     scheduled = bool(job and job.scheduled)
     base = None if scheduled else base or (job.base if job else None)
     change = _Change(base) if base else None
@@ -47,14 +50,10 @@ def list_contracts(given: Sequence[Path], base: str | None, stage: str | None) -
     for path in paths:
         own_stage = stage if stage in _stages(path) else None
         why = change.reaches(path, own_stage) if change else always
-        listing.append(
-            Listed(
-                _shown(path),
-                "affected" if why else "unaffected",
-                why or "nothing that it watches or names has changed",
-                own_stage,
-            )
-        )
+        if why:
+            listing.append(Listed(_shown(path), "affected", why, own_stage))
+        else:
+            listing.append(Listed(_shown(path), "unaffected", _UNCHANGED, own_stage))
     if change and not given:
         gone = [change.repository.top / name for name in change.deleted if is_contract(name)]
         listing += [Listed(_shown(path), "removed", "only the base has it") for path in gone]
@@ -78,9 +77,8 @@ class _Change:
     """From where this work left the base, to the files as they are on disk."""
 
     def __init__(self, base: str) -> None:
-        commit = BaseCommit(Path.cwd(), base)
-        self.repository, self.start, self.base = commit.repository, commit.id, base
-        self.deleted = self._differing("--diff-filter=D")
+        self.commit = commit = BaseCommit(Path.cwd(), base)
+        self.repository, self.deleted, self.base = commit.repository, commit.deleted, base
         self.tracked = commit.tracked_now() | {commit.top / name for name in self.deleted}
 
     def reaches(self, path: Path, stage: str | None) -> str | None:
@@ -106,16 +104,16 @@ class _Change:
         return next(iter([*base.changes, *ledger.problems, *touched]), None)
 
     def _edits(self, contract: Contract) -> str | None:
-        path, ledger = contract.path, self._within(Home(contract.root).ledger)
-        watch = [self._within(contract.root / pattern) for pattern in listed(contract.spec.watch)]
-        own = [ledger, *map(self._within, sorted({path, *files_read(contract, self.tracked)}))]
-        if any(name.startswith("../") for name in watch) or self._within(path).startswith("../"):
+        path, name_of = contract.path, self.repository.name_of
+        ledger = name_of(Home(contract.root).ledger)
+        watch = [name_of(contract.root / pattern) for pattern in listed(contract.spec.watch)]
+        read = {path, path.resolve(), *files_read(contract, self.tracked)}
+        own = [ledger, *map(name_of, sorted(read))]
+        if any(name.startswith("../") for name in (*watch, name_of(path))):
             return "it reaches outside this repository"
         paths = [*watch, *(f":(literal){name}" for name in own if not name.startswith("../"))]
-        changed = self._differing("--", *(paths if watch else ()))
-        changed += self.repository.entries(
-            "ls-files", "-z", "--others", "--exclude-standard", "--", *paths
-        )
+        tracked = self.commit.differences(*paths) if watch else self.commit.changed
+        changed = [*tracked, *self.repository.untracked(*paths)]
         changed = [
             name
             for name in dict.fromkeys([*changed, *self._no_longer_matched(contract)])
@@ -129,15 +127,8 @@ class _Change:
         """A deleted file is not among those that a glob names now."""
         for text in _texts(contract.document.data) if self.deleted else ():
             if set(text) & set("*?[") and "\0" not in text:
-                pattern = self._within(contract.root / text).replace("**/", "*")
+                pattern = self.repository.name_of(contract.root / text).replace("**/", "*")
                 yield from (name for name in self.deleted if fnmatchcase(name, pattern))
-
-    def _differing(self, *arguments: str) -> list[str]:
-        asked = ("diff", "-z", "--name-only", "--no-renames", self.start)
-        return self.repository.entries(*asked, *arguments)
-
-    def _within(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self.repository.top)).as_posix()
 
 
 def _texts(value: Any) -> Iterator[str]:

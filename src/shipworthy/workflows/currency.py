@@ -1,11 +1,10 @@
 """Whether stored evidence speaks for what is checked out now."""
 
 import os
-import re
 from typing import NamedTuple
 
 from shipworthy.contract.contract import Contract
-from shipworthy.core.encoding import to_text
+from shipworthy.contract.variables import named_in
 from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence, Manifest
 from shipworthy.decision.release import covers
@@ -61,8 +60,8 @@ def _other_candidate(contract: Contract, manifest: Manifest) -> Staleness | None
 
 def _unset(contract: Contract, same_commit: bool) -> list[str]:
     """The variables that name the candidate, and that a job which only merges shards may lack."""
-    written = to_text([contract.document.data.get(key) for key in ("target", "versions")])
-    names, target = set(re.findall(r"(?<!\$)\$\{(\w+)", written)), contract.spec.target
+    names = named_in([contract.document.data.get(key) for key in ("target", "versions")])
+    target = contract.spec.target
     if same_commit and "model" in target and "base_url" not in target:
         names.add(f"{target['model'].partition(':')[0].upper()}_BASE_URL")
     return sorted(names.difference(os.environ))

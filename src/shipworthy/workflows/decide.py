@@ -27,7 +27,7 @@ def decide(
     path: str | Path, runs: Sequence[str] = (), *, base: str | None = None, shadow: bool = False
 ) -> Decision:
     """Decide stored evidence again, under the contract and ledger as they are now."""
-    home = Home(contract_file(path).resolve().parent)
+    home = Home.beside(contract_file(path))
     folders = [find_run(home, name) for name in runs] or [_latest(home)]
     evidence = read_evidence(folders)
     manifest = evidence.manifest

@@ -1,6 +1,5 @@
 """One person at the ledger: the decision that they answer, and their signature."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,7 +18,7 @@ from shipworthy.formats.text import read_text
 from shipworthy.hosts.git import Repository
 from shipworthy.report.public.signoff import Receipt
 from shipworthy.store.home import Home, decode_record
-from shipworthy.store.ledger import event_path, identified, record
+from shipworthy.store.ledger import file_to_commit, identified, record
 from shipworthy.store.runs import find_run
 from shipworthy.workflows.decide import full_runs
 from shipworthy.workflows.standing import records_of
@@ -38,7 +37,7 @@ class Signer:
     def __init__(self, path: str | Path, by: str, reason: str, key: Path | None = None) -> None:
         if not by.strip() or not reason.strip():
             raise InputError("--by and --reason may not be blank: someone has to answer for this.")
-        self.path, self.home = path, Home(contract_file(path).resolve().parent)
+        self.path, self.home = path, Home.beside(contract_file(path))
         self.by, self.reason, self.key = by.strip(), reason.strip(), key
         self.now = datetime.now(UTC)
 
@@ -51,17 +50,15 @@ class Signer:
         kept = [record(self.home, event) for event in events]
         return Receipt(
             events=list(kept),
-            files=[os.path.relpath(event_path(self.home, event)) for event in kept],
+            files=[file_to_commit(self.home, event) for event in kept],
             verified=bool(keys),
             reviewer=logins[0] if logins and not keys else None,
         )
 
     def cautions(self) -> list[str]:
         """What would void a sign-off unexpectedly."""
-        path = contract_file(self.path).resolve()
-        if read_document(path).data.get("watch") or not Repository.holding(path.parent):
-            return []
-        return [UNWATCHED]
+        watch = read_document(contract_file(self.path)).data.get("watch")
+        return [UNWATCHED] if not watch and Repository.holding(self.home.path.parent) else []
 
     def _signed(self, event: E, key: Path, public_keys: list[str]) -> E:
         from shipworthy.hosts.signatures import is_signed, sign

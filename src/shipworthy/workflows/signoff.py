@@ -22,7 +22,7 @@ from shipworthy.core.signoff import (
 )
 from shipworthy.decision.breach import beyond, observed, with_room
 from shipworthy.decision.outcomes import outcomes
-from shipworthy.decision.people import Roles, outsider, overriders
+from shipworthy.decision.people import Roles, approvers, outsider, overriders
 from shipworthy.report.public.signoff import Receipt
 from shipworthy.store.ledger import read_ledger
 from shipworthy.workflows.signer import Signer
@@ -99,8 +99,7 @@ def approve(signer: Signer, decision: Decision, gates: Sequence[str] = ()) -> Re
     for row, seen in waiting:
         if gates and row.name not in gates:
             continue
-        gate = policy.gates.get(row.name)
-        roles = [gate.approval] if gate and gate.approval else overriders(gate, policy.roles)
+        roles = approvers(policy.gates.get(row.name), policy.roles)
         why = outsider(signer.by, roles, policy.roles)
         if row.name == CHANGE and row.owner != MAINTAINERS:
             why = None  # the base names no maintainers
@@ -135,7 +134,7 @@ def revoke(signer: Signer, prefix: str) -> Receipt:
         raise InputError(f"{event.id[:8]} is already revoked.")
     roles: Roles = {}
     with suppress(InputError):  # withdrawing must work even where the contract does not load
-        roles = load_contract(signer.path, needs_target=False).policy(None).roles
+        roles = load_contract(signer.path, needs_target=False).spec.members
     revocation = Revocation(at=signer.now, by=signer.by, reason=signer.reason, revokes=event.id)
     return signer.record([revocation], (), roles)
 

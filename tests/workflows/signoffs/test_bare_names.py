@@ -66,3 +66,13 @@ def test_an_override_says_when_any_merge_would_void_it(bare, settings, said):
     decision = bare.branch().check()
     receipt = signoff.override(bare.signer("ana"), decision, "quality", expires="1d")
     assert sum("unrelated merge" in note for note in receipt.notes) == said
+
+
+def test_the_jobs_own_report_is_no_part_of_the_change(bare):
+    bare.spec["watch"] = ["."]
+    bare.breaks("c5", "c6")
+    bare.branch().check()
+    bare.override("quality", "ana")
+    bare.commit()
+    ran = bare.project.cli("run", "--base=main", "--format=json", "--output=json=decision.json")
+    assert ran.json["verdict"] == "warn"
