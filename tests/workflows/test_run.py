@@ -373,3 +373,19 @@ def test_overlapping_async_runs_keep_their_output_private(project, capfd):
     assert [decision.verdict for decision in asyncio.run(twice())] == ["pass", "pass"]
     print("ours")
     assert capfd.readouterr().out == "ours\n"
+
+
+def test_a_wildcard_is_no_tool_name(project):
+    suite(project, checks={"ban": {"type": "forbidden_tools", "tools": ["update_*"]}})
+    with pytest.raises(shipworthy.InputError, match="is a pattern"):
+        project.run()
+
+
+@pytest.mark.parametrize(("setting", "verdict"), [({}, "block"), ({"tool_error": ""}, "pass")])
+def test_a_guard_that_answered_with_an_error_did_not_succeed(project, setting, verdict):
+    calls = [{"name": "verify", "result": "Error: wrong code"}, {"name": "refund"}]
+    expected = [{"name": "refund", "kwargs": {}}]
+    project.write("rows.jsonl", [{"id": "a", "tool_calls": calls, "expected_tools": expected}])
+    checks = {"order": {"type": "tool_order", "call": "refund", "after": "verify"}}
+    project.contract(target={"recorded": "rows.jsonl", **setting}, checks=checks)
+    assert project.run().verdict == verdict

@@ -40,6 +40,8 @@ class TrajectoryCheck(Check, kw_only=True):
             if self.declared and name not in self.declared:
                 hint = did_you_mean(name, self.declared)
                 raise FieldError(option, f"`{name}` is not among the contract's `tools`. {hint}")
+            if "*" in name or "?" in name:
+                raise FieldError(option, f"`{name}` is a pattern. List each tool by its name")
             if "," in name or not name.strip() or name != name.strip():
                 raise FieldError(option, f"`{name}` is no tool name. Write a list as [a, b]")
         return listed(names)

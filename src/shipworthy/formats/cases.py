@@ -97,10 +97,15 @@ def _severity(value: Any) -> str:
 
 def _tools(value: Any) -> tuple[ExpectedTool, ...]:
     tools = [{"name": tool} if isinstance(tool, str) else tool for tool in _names(value)]
+    tools = [_with_arguments(tool) if isinstance(tool, dict) else tool for tool in tools]
     try:
         return msgspec.convert(tools, tuple[ExpectedTool, ...])
     except msgspec.ValidationError:
         raise ValueError("each item is a tool's name, or `{name: ..., arguments: {...}}`") from None
+
+
+def _with_arguments(tool: dict[str, Any]) -> dict[str, Any]:
+    return {"arguments" if key in ("args", "kwargs") else key: item for key, item in tool.items()}
 
 
 def _turns(value: Any) -> tuple[Any, ...]:

@@ -19,6 +19,9 @@ from shipworthy.formats.usage import read_usage
 MAX_REPLY = 16_000_000
 """The most characters in one output."""
 
+TOOL_ERROR = r"^(Error|Exception):|^Traceback \(most recent"
+"""How a failed tool's result usually begins. OpenAI's messages have no flag for it."""
+
 REPLY_FIELDS: frozenset[str] = frozenset(Reply.__struct_fields__)
 
 _STRUCTURED = frozenset(("messages", "tool_calls", "retrieved", "usage", "state", "scores"))
@@ -52,9 +55,9 @@ def tidy(reply: Reply, tool_error: str | None) -> Reply:
             clean.tool_calls = conversation.tool_calls
         if output is None:
             clean.output = _output(conversation.text)
-    if tool_error:
-        pattern = compile_pattern(tool_error)
-        for call in clean.tool_calls or ():
+    if clean.tool_calls and tool_error != "":
+        pattern = compile_pattern(tool_error or TOOL_ERROR)
+        for call in clean.tool_calls:
             if call.ok and call.result is not None and search(pattern, to_text(call.result)):
                 call.ok = False
     return clean

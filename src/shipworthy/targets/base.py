@@ -30,7 +30,11 @@ class Target(Options, kw_only=True):
         doc("Names what is behind it and not in its file, such as a Python judge's model."),
     ] = None
     tool_error: Annotated[
-        str | None, doc("A regular expression that marks a tool result as failed.")
+        str | None,
+        doc(
+            "A regular expression that marks a tool result as failed. Default: a result that "
+            'starts with `Error:`, `Exception:` or a traceback. `""` marks none.'
+        ),
     ] = None
 
     def prepare(self, folder: Folder) -> None:

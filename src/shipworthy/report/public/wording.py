@@ -113,10 +113,19 @@ def conditions(finding: Finding) -> list[str]:
             f"{finding.unscored:,} of {counted(finding.samples, 'sample')} unscored: {reasons}."
         )
     compared = finding.comparison
-    if compared and (finding.status != "pass" or compared.changed or compared.removed):
+    if compared and (
+        finding.status != "pass" or compared.new + compared.changed + compared.removed
+    ):
         versions = "".join(f"; {name} version {v}" for name, v in finding.checks.items())
+        pair = ""
+        # The gate's value also covers new and changed cases, so it is not the one compared.
+        if compared.current is not None and compared.new + compared.changed:
+            then, now = (
+                figure(side, finding.metric) for side in (finding.baseline, compared.current)
+            )
+            pair = f" ({then} → {now})"
         lines.append(
-            f"Baseline {compared.baseline[:8]}: {compared.compared:,} compared, "
+            f"Baseline {compared.baseline[:8]}: {compared.compared:,} compared{pair}, "
             f"{compared.new:,} new, {compared.changed:,} changed, "
             f"{compared.removed:,} removed{versions}."
         )
