@@ -202,3 +202,8 @@ def test_a_checks_version_follows_its_options_and_files_but_not_its_cases(projec
     assert first == version(", where: {tags: x}", {"type": "object"})
     assert first != version(", negate: true", {"type": "object"})
     assert first != version("", {"type": "array"})
+
+
+def test_a_prompt_that_gives_the_answer_away_is_pointed_out(project):
+    text = "target: {model: 'openai:m', prompt: '{{ expected }}'}\ncases: cases.jsonl\n" + CHECK
+    assert "told the answer" in load(project, text).notes[0]

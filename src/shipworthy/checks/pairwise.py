@@ -25,7 +25,7 @@ _AS_SHOWN: dict[str, Side] = {"A": "A", "B": "B", "tie": "tie"}
 _SWAPPED: dict[str, Side] = {"A": "B", "B": "A", "tie": "tie"}
 
 
-class Comparison(NamedTuple):
+class BothOrders(NamedTuple):
     """In every verdict here, `A` is the subject's reply and `B` the other, whichever came first."""
 
     original: Side
@@ -92,7 +92,7 @@ class Pairwise(Judged, kw_only=True):
             raise Unavailable(reply.error, reason="against_failed")
         return reply.output
 
-    async def compare(self, subject: Subject, other: Any) -> Comparison:
+    async def compare(self, subject: Subject, other: Any) -> BothOrders:
         """Judge the subject's reply against the output `other`, applying `field` to both."""
         ours = self._part(subject, subject.reply)
         try:
@@ -104,7 +104,7 @@ class Pairwise(Judged, kw_only=True):
         [first], why_first = await self.ask(subject, _FORM, A=ours, B=theirs, **shared)
         [second], why_second = await self.ask(subject, _FORM, A=theirs, B=ours, **shared)
         explanation = f"Candidate as A: {why_first}\nCandidate as B: {why_second}"
-        return Comparison(_AS_SHOWN[first], _SWAPPED[second], explanation)
+        return BothOrders(_AS_SHOWN[first], _SWAPPED[second], explanation)
 
     def _part(self, subject: Subject, reply: Reply) -> Any:
         whole = Subject(subject.case, reply, subject.session)

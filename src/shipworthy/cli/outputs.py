@@ -71,7 +71,9 @@ def _rendered(name: str, decision: "Decision", screen: Screen) -> str:
 
 def _unfinished(name: str) -> str:
     if name == "json":
-        return '{"format": 1, "run": null, "verdict": null, "gates": []}\n'
+        from shipworthy.core.finding import NO_DECISION
+
+        return f"{NO_DECISION}\n"
     if name == "text":
         return "Shipworthy: no verdict.\n"
     text: str = import_module(f"shipworthy.report.public.{name}").unfinished()

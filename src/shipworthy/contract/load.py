@@ -133,7 +133,7 @@ class _Loader:
             recorded=self.recorded,
             product=self.product,
             yardstick=self.yardstick,
-            notes=wiring.notes,
+            notes=[*wiring.notes, *_answer_key_notes(target)],
         )
 
     def build_target(self) -> Target | None:
@@ -227,3 +227,8 @@ class _Loader:
 
     def may_have_inline(self) -> bool:
         return not self.cases or any(case.checks for case in self.cases)
+
+
+def _answer_key_notes(target: Target) -> list[str]:
+    keys = sorted(name for name in target.reads() if name.startswith("expected"))
+    return [f"A template of the target reads `{key}`, so it is told the answer." for key in keys]

@@ -17,6 +17,7 @@ _FOR_UNSCORED = {
     "unknown_price": "Add the model to `prices` in the contract.",
     "app_error": "The application failed there, so nothing was measured.",
     "timeout": "No answer came within `timeout`.",
+    "no_score": "No score has that `name`. `shipworthy show CASE` lists the recorded ones.",
     "not_observed": "Have the target report it, for example in a `shipworthy.Reply`.",
     "no_tool_calls": "Have the target report `tool_calls` or `messages`; [] means none.",
     "no_retrieved": "Have the target report `retrieved`, or give cases `context.retrieved_docs`.",
@@ -36,7 +37,9 @@ def advised(finding: Finding, policy: Policy, manifest: Manifest, roles: Roles) 
         words = [*policy.locator, *stage, *recorded, "--case", cases[0]]
         command = shlex.join(["shipworthy", "run", *words])
         inspect = shlex.join(["shipworthy", "show", cases[0], *policy.locator])
-    step = finding.next_step or _step(finding, concern, policy, roles)
+    # Nobody can sign off a run of chosen cases.
+    signable = replace(finding, subject=None) if manifest.only else finding
+    step = finding.next_step or _step(signable, concern, policy, roles)
     return replace(finding, next_step=step, reproduce=command, inspect=inspect)
 
 

@@ -77,7 +77,7 @@ def reply_from(row: Mapping[str, Any], tool_error: str | None) -> Reply:
 
 
 def too_large() -> Unavailable:
-    advice = f"An output is over the limit of {MAX_REPLY:,} characters. Return less."
+    advice = f"A reply is over the limit of {MAX_REPLY:,} characters or bytes. Return less."
     return Unavailable(reason="reply_too_large", advice=advice)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import Unavailable
-from shipworthy.formats.replies import MAX_REPLY
 
 REJECTED = "request_rejected"
 """The reason code of a request that the server understood and will not serve."""
@@ -86,11 +85,6 @@ def missing_extra(provider: str, error: ImportError) -> Unavailable:
     extra = named[1] if named else maker if maker in _OWN_SDK else "openai"
     advice = f'`{provider}:` models need a package. Run: pip install "pydantic-ai-slim[{extra}]"'
     return Unavailable(describe(error), reason="missing_extra", advice=advice, permanent=True)
-
-
-def too_large() -> Unavailable:
-    advice = f"A reply is over the limit of {MAX_REPLY:,} bytes. Return less."
-    return Unavailable(reason="reply_too_large", advice=advice)
 
 
 def describe(error: BaseException) -> str:

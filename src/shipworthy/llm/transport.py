@@ -12,7 +12,7 @@ import msgspec
 from shipworthy import __version__
 from shipworthy.core.encoding import to_json
 from shipworthy.core.errors import Unavailable
-from shipworthy.formats.replies import MAX_REPLY
+from shipworthy.formats.replies import MAX_REPLY, too_large
 from shipworthy.llm import failures
 from shipworthy.llm.credentials import origin
 
@@ -116,7 +116,7 @@ async def chunks(response: aiohttp.ClientResponse, limit: int = MAX_REPLY) -> As
     size = 0
     while chunk := await response.content.readany():
         if (size := size + len(chunk)) > limit:
-            raise failures.too_large()
+            raise too_large()
         yield chunk
 
 

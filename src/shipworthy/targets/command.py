@@ -8,9 +8,8 @@ from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.json import JsonError, parse_json
-from shipworthy.formats.replies import MAX_REPLY, reply_from
+from shipworthy.formats.replies import MAX_REPLY, reply_from, too_large
 from shipworthy.llm.credentials import require_set
-from shipworthy.llm.failures import too_large
 from shipworthy.targets.base import Target
 from shipworthy.targets.processes import cannot_start, name_files, run_process
 

@@ -23,9 +23,7 @@ class Receipt(Struct, kw_only=True):
 def render_receipt(receipt: Receipt, screen: Screen) -> None:
     for event, file in zip(receipt.events, receipt.files, strict=True):
         identity = "verified by signature" if receipt.verified else "asserted"
-        screen.line(
-            Cell(f"{type(event).__name__} {event.id[:8]}", "bold"), f" by {event.by}, {identity}"
-        )
+        screen.line(Cell(event.label, "bold"), f" by {event.by}, {identity}")
         for line in _scope(event):
             screen.prose(line, 2, hang=2)
         screen.line(Cell(file, "dim"), indent=2)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shipworthy.checks.base import Check
 from shipworthy.checks.external import RecordedScore
 from shipworthy.checks.measure import measure
-from shipworthy.checks.pairwise import Comparison, Pairwise
+from shipworthy.checks.pairwise import BothOrders, Pairwise
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.contract.checks import INLINE_JUDGED, BoundCheck
 from shipworthy.core.case import Case
@@ -34,7 +34,7 @@ class Ruling(NamedTuple):
     verdict: str | None
     reason: str = ""
     explanation: str = ""
-    comparison: Comparison | None = None
+    comparison: BothOrders | None = None
 
 
 def trials_of(items: Sequence[Labelled], bound: BoundCheck) -> list[Trial]:

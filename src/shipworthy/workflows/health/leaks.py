@@ -9,13 +9,14 @@ from pathlib import Path
 
 from shipworthy.checks.words import words
 from shipworthy.contract.contract import Contract
+from shipworthy.contract.spec import sources
 from shipworthy.core.case import Case
 from shipworthy.core.errors import FieldError, InputError
 from shipworthy.core.figures import counted
 from shipworthy.core.health import Leak
 from shipworthy.core.options import listed
 from shipworthy.formats.folder import Folder
-from shipworthy.formats.sources import Source, read_source
+from shipworthy.formats.sources import read_source
 from shipworthy.hosts.git import Repository
 from shipworthy.hosts.worktree import snapshot
 from shipworthy.workflows.duplicates import near_duplicates, texts_in
@@ -110,7 +111,7 @@ def _watched(contract: Contract) -> set[Path]:
     data = Folder(root)
     replies = [spec.target, *(stage.traffic or {} for stage in spec.stages.values())]
     patterns = [pattern for target in replies for pattern in listed(target.get("recorded"))]
-    patterns += [pattern for source in _tuning_set(contract) for pattern in listed(source.path)]
+    patterns += [pattern for source in sources(spec.tuning_set) for pattern in listed(source.path)]
     for pattern in [*patterns, *contract.recorded]:
         with suppress(FieldError):
             data.files(pattern)
@@ -123,13 +124,9 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _tuning_set(contract: Contract) -> list[Source]:
-    return [Source(path=s) if isinstance(s, str) else s for s in contract.spec.tuning_set]
-
-
 def _tuning_files(contract: Contract, notes: list[str]) -> Iterator[tuple[str, list[str]]]:
     """Every text in each file, since tuning data has no one shape."""
-    for source in _tuning_set(contract):
+    for source in sources(contract.spec.tuning_set):
         try:
             for file in read_source(source, Folder(contract.root), ("input",)):
                 texts = {text for _, row in file.rows for text in texts_in(row)}
