@@ -25,7 +25,9 @@ def parse_json(text: str) -> Any:
     """JSON, with None for Python's `NaN` and `Infinity`, and U+FFFD for lone surrogates."""
     try:
         return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
-    except ValueError:
+    except ValueError as error:
+        if str(error).startswith("recursion limit"):
+            raise JsonError(TOO_DEEP) from None
         return plain(_parse_leniently(text))
 
 

@@ -45,7 +45,7 @@ def hex_id(value: Id, digits: int) -> str:
     if isinstance(value, int):
         value = f"{value:0{digits}x}"
     elif value and _BASE64_ID.fullmatch(value):
-        value = b64decode(value, b"-_").hex()
+        value = b64decode(value.replace("-", "+").replace("_", "/")).hex()
     text = (value or "").lower().removeprefix("0x")
     return text if text.strip("0") else ""
 
