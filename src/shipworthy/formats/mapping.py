@@ -26,6 +26,7 @@ def mapper(fields: Mapping[str, Any], found: set[str] | None = None) -> Callable
         (name, "." in name, template(origin) if _is_computed(origin) else getter(origin))
         for name, origin in fields.items()
     ]
+    inputs = {name: names_in(origin) for name, origin in fields.items()}
     origins = {origin for origin in fields.values() if isinstance(origin, str)}
     dropped = tuple((origins | set(fields)) & _MEANINGFUL)
     seen = set() if found is None else found
@@ -38,7 +39,7 @@ def mapper(fields: Mapping[str, Any], found: set[str] | None = None) -> Callable
             try:
                 value = read(row)
             except FieldError as error:
-                if any(row.get(column) in (None, "") for column in names_in(fields[name])):
+                if any(row.get(column) in (None, "") for column in inputs[name]):
                     continue  # it is made from a blank cell, so it was not observed
                 raise FieldError(f"fields.{name}", error.message) from None
             if value is not ABSENT:

@@ -8,11 +8,12 @@ from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import contract_file, load_contract
 from shipworthy.core.errors import InputError
 from shipworthy.core.finding import Decision
-from shipworthy.runner.plan import make_plan
+from shipworthy.core.ledger import Ledger
+from shipworthy.runner.plan import Plan, make_plan
 from shipworthy.runner.schedule import Progress
 from shipworthy.workflows.decide import conclude
 from shipworthy.workflows.gather import gather
-from shipworthy.workflows.standing import ledger_in_force, records_of
+from shipworthy.workflows.standing import Records, ledger_in_force, records_of
 
 
 async def run(
@@ -28,11 +29,23 @@ async def run(
     progress: Progress | None = None,
 ) -> Decision:
     contract = open_contract(path, stage, recorded)
-    records = records_of(contract, stage, base)
-    plan = make_plan(contract, stage, only=cases, settled=records.settled)
-    ledger = ledger_in_force(contract, plan.policy, records)
+    plan, records, ledger = planned(contract, stage, base, only=cases)
     folder, evidence = await gather(plan, ledger, resume=resume, dask=dask, progress=progress)
     return conclude(contract, folder, evidence, records, shadow=shadow)
+
+
+def planned(
+    contract: Contract,
+    stage: str | None,
+    base: str | None,
+    *,
+    only: Sequence[str] = (),
+    shard: tuple[int, int] | None = None,
+) -> tuple[Plan, Records, Ledger]:
+    """A run's plan, its records, and the ledger that its sampling follows."""
+    records = records_of(contract, stage, base)
+    plan = make_plan(contract, stage, only=only, shard=shard, settled=records.settled)
+    return plan, records, ledger_in_force(contract, plan.policy, records)
 
 
 def open_contract(

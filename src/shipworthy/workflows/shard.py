@@ -6,11 +6,9 @@ from pathlib import Path
 
 from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence
-from shipworthy.runner.plan import make_plan
 from shipworthy.runner.schedule import Progress
 from shipworthy.workflows.gather import gather
-from shipworthy.workflows.run import open_contract
-from shipworthy.workflows.standing import ledger_in_force, records_of
+from shipworthy.workflows.run import open_contract, planned
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -29,9 +27,6 @@ async def gather_shard(
     progress: Progress | None,
     base: str | None = None,
 ) -> Evidence:
-    contract = open_contract(path, stage, recorded)
-    records = records_of(contract, stage, base)
-    plan = make_plan(contract, stage, shard=shard, settled=records.settled)
-    ledger = ledger_in_force(contract, plan.policy, records)
+    plan, _, ledger = planned(open_contract(path, stage, recorded), stage, base, shard=shard)
     _, evidence = await gather(plan, ledger, resume=resume, progress=progress)
     return evidence
