@@ -44,3 +44,9 @@ def test_a_malformed_shard_is_bad_usage(project, part):
 
 def test_a_shard_that_got_no_reply_is_not_green(project):
     assert suite(project, "raise ImportError").cli("run", "--shard", "1/2").code == 4
+
+
+def test_a_shard_with_replies_but_no_score_is_not_green(project):
+    suite(project, checks={"ban": {"type": "forbidden_tools", "tools": ["refund"]}})
+    assert project.cli("run", "--shard", "1/2").code == 4
+    assert project.cli("run", "--shard", "1/2", "--shadow").code == 0

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from shipworthy.cli import console
 from shipworthy.core.errors import EXIT_NO_EVIDENCE
-from shipworthy.core.evidence import Evidence
+from shipworthy.core.evidence import Evidence, Sample
 from shipworthy.core.figures import counted
 from shipworthy.report.screen import Screen
 
@@ -38,4 +38,12 @@ def finish_shard(evidence: Evidence, shard: tuple[int, int], format: str, shadow
         run=manifest.run, stage=manifest.stage, shard=shard, samples=samples, missing=missing
     )
     console.present(part, render, format)
-    raise typer.Exit(EXIT_NO_EVIDENCE if samples and missing == samples and not shadow else 0)
+    found_nothing = samples and not any(map(_is_evidence, evidence.samples))
+    raise typer.Exit(EXIT_NO_EVIDENCE if found_nothing and not shadow else 0)
+
+
+def _is_evidence(sample: Sample) -> bool:
+    """A sample that no check reads is there for its metrics."""
+    if not sample.marks:
+        return sample.state == "replied"
+    return any(mark.value is not None for mark in sample.marks.values())
