@@ -4,20 +4,20 @@ import asyncio
 import copy
 import inspect
 import time
-import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import ApplicationError, Unavailable
+from shipworthy.core.errors import Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.replies import MAX_REPLY, too_large
 from shipworthy.targets import usercode
 from shipworthy.targets.base import Target
+from shipworthy.targets.blame import blame
 from shipworthy.targets.session import Session
 from shipworthy.targets.threads import on_thread
 
@@ -70,7 +70,7 @@ class PythonTarget(Target, kw_only=True):
             task = asyncio.current_task()
             if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
                 raise
-            raise ApplicationError(traceback.format_exc()) from None
+            raise blame(error) from None
 
 
 class _Call:

@@ -13,7 +13,6 @@ from shipworthy.core.encoding import digest
 from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.reply import Reply, Request
 from shipworthy.core.spend import Limits, Spend
-from shipworthy.formats.replies import tidy
 from shipworthy.llm.prices import Prices
 from shipworthy.targets.base import Target
 from shipworthy.targets.caps import Caps, capped
@@ -189,9 +188,9 @@ class Session:
         allowed, started = min(self.timeout, self._caps.time_left()), time.perf_counter()
         try:
             async with asyncio.timeout(allowed):
-                reply = await line.target.call(request)
+                answer = await line.target.call(request)
             elapsed = time.perf_counter() - started
-            reply = tidy(reply, line.target.tool_error)
+            reply = line.target.read(answer)
             if reply.latency_ms is None:
                 reply.latency_ms = elapsed * 1000
             if min(elapsed, reply.latency_ms / 1000) > self.timeout:
