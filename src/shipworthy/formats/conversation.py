@@ -42,6 +42,18 @@ def read_messages(messages: list[Any]) -> Conversation:
     return Conversation(reader.calls, reader.text)
 
 
+def dialogue(messages: list[Any]) -> list[tuple[str, str]]:
+    """The role and text of each user or assistant message that has text, in order."""
+    said = []
+    for message in map(unwrapped, messages):
+        if isinstance(message, dict):
+            role = ROLES.get(str(message.get("role") or message.get("type")).lower())
+            text = text_of(parts_of(message)) or text_of([message.get("refusal")])
+            if role in ("user", "assistant") and text.strip():
+                said.append((role, text))
+    return said
+
+
 class _Reader:
     def __init__(self) -> None:
         self.calls: list[ToolCall] = []
