@@ -30,7 +30,7 @@ FAMILIES = {
     "Structure": ("structure", "fields"),
     "Text": ("text", "numeric", "overlap", "similarity", "urls", "familiar"),
     "Rules and code": ("rules", "custom", "execution"),
-    "Retrieval": ("retrieval",),
+    "Retrieval": ("retrieval", "citations"),
     "Tool calls": ("trajectory_choice", "trajectory_arguments", "trajectory_flow"),
     "Judged": ("judged", "grounding", "pairwise"),
     "Recorded scores": ("external",),

@@ -33,11 +33,15 @@ def test_the_explanation_stays_out_of_the_mark():
     assert explained(check, "Go away.") == (Mark(0.0, "criterion_not_met"), "Bad.")
 
 
+def down(request):
+    raise Unavailable(reason="down")
+
+
 @pytest.mark.parametrize("negate", [False, True])
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
-        (Unavailable(reason="down"), "down"),
+        (down, "down"),
         (ApplicationError("boom"), "grader_app_error"),
         ("Looks fine to me.", "judge_unreadable"),
         (lambda request: request.input, "judge_unreadable"),

@@ -38,7 +38,7 @@ def measured(answer, **options):
         (1 + 1e-12, Mark(1)),
         (Score(0.5, raw=float("nan")), Mark(0.5)),
         (Score(None), Mark(None, "unscored")),
-        (Unavailable(reason="down"), Mark(None, "down")),
+        (Unavailable(reason="down"), Mark(None, "unavailable")),  # `Fixed` does not spell it out
         (KeyError("a"), Mark(None, "check_error")),
     ],
 )

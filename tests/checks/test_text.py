@@ -33,7 +33,7 @@ def test_equals(options, right, wrong):
         ({"value": 30}, "30 days", "3 days"),
         ({"value": ["a", 2]}, "2 a", "a"),
         ({"value": ["a", "b"], "mode": "any"}, "b", "c"),
-        ({"value": "é"}, {"name": "café"}, {"name": "cafe"}),
+        ({"value": "é", "field": "$"}, {"name": "café"}, {"name": "cafe"}),
     ],
 )
 def test_contains(options, right, wrong):
@@ -54,6 +54,9 @@ def test_contains_refuses_what_is_always_there(value):
 )
 @pytest.mark.parametrize("expected", [None, "", " \n"])
 def test_a_blank_expected_is_refused(kind, expected):
+    if (kind, expected) == ("equals", ""):  # which asks for a blank reply
+        assert mark({"type": kind}, "a", Case("a", expected="")) == Mark(0, "not_equal")
+        return
     with pytest.raises(FieldError, match="expected: is blank"):
         mark({"type": kind}, "a", Case("a", expected=expected))
 

@@ -157,11 +157,11 @@ def test_schema():
 
 
 def test_order():
-    assert reason(ORDER, ["verify", "refund"]) == ""
+    assert reason(ORDER, [ToolCall("verify", ok=True), "refund"]) == ""
+    assert reason(ORDER, ["verify", "refund"]) == "tool_result_unknown"
     assert reason(ORDER, ["refund", "verify", "refund"]) == "wrong_order"
-    for ok in (False, None):
-        assert reason(ORDER, [ToolCall("verify", ok=ok), "refund"]) == "wrong_order"
-    verify = ToolCall("verify", {"order": 7}, started=1, finished=5)
+    assert reason(ORDER, [ToolCall("verify", ok=False), "refund"]) == "wrong_order"
+    verify = ToolCall("verify", {"order": 7}, "verified", started=1, finished=5)
     assert reason(ORDER, [verify, ToolCall("refund", started=4)]) == "wrong_order"
     assert reason(ORDER, [ToolCall("refund", started=5), verify]) == ""
     assert reason(ORDER, [verify, ToolCall("refund", turn=1, started=0)]) == ""
@@ -181,6 +181,7 @@ def test_duplicates():
     assert reason(ONCE, [refund(ok=False), "search", refund(7.0)]) == "duplicate_call"
     assert reason(ONCE, [refund(key=""), refund(key="")]) == "duplicate_call"
     assert reason(ONCE, [refund(key="k"), refund(key="k")]) == ""
+    assert reason(ONCE, [refund(key="k"), refund(key="fresh")]) == "duplicate_call"
     assert reason(ONCE, [refund(7), refund(8), refund(7, turn=1)]) == ""
     assert reason(ONCE, ["refund", "refund"]) == "no_tool_arguments"
     searches = [ToolCall("search", {"a": 1, "b": 2}), ToolCall("search", {"b": 2, "a": 1})]
@@ -189,11 +190,26 @@ def test_duplicates():
     assert mark(ONCE, Reply(tool_calls=searches)).reason == "duplicate_call"
 
 
+def test_the_arguments_that_make_two_calls_the_same():
+    twice, by_order = [refund(7, note="late"), refund(7, note="sorry")], ONCE | {"same": "order"}
+    assert (reason(ONCE, twice), reason(by_order, twice)) == ("", "duplicate_call")
+    assert reason(by_order, [refund(7), refund(8)]) == ""
+    assert reason(by_order, [refund(7), refund(7, turn=1)]) == "duplicate_call"
+    assert reason(by_order, [refund(7, ok=False), refund(7, turn=1)]) == ""
+    assert reason(by_order, [refund(7, key="k", note="a"), refund(7, key="k")]) == ""
+    assert reason(ONCE | {"same": []}, [refund(7), refund(8)]) == "duplicate_call"
+    assert reason(ONCE | {"same": []}, ["refund", "refund"]) == "duplicate_call"
+
+
 def test_recovery():
     options, failed = {"type": "recovery"}, refund(ok=False)
-    assert reason(options, [failed, refund()]) == ""
-    assert reason(options, [refund(), failed, "search"]) == "no_recovery"
-    assert reason(options | {"fallback": "search"}, [failed, "search"]) == ""
+    assert reason(options, [failed, refund(ok=True)]) == ""
+    assert reason(options, [refund(ok=True), failed, "search"]) == "no_recovery"
+    found = ToolCall("search", result="found")
+    assert reason(options | {"fallback": "search"}, [failed, found]) == ""
+    assert (
+        reason(options, [failed, "refund"]) == reason(options, ["refund"]) == "tool_result_unknown"
+    )
     assert reason(options | {"tools": "verify"}, [failed]) == ""
 
 

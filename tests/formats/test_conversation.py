@@ -73,7 +73,7 @@ SHAPES = {
         says("Done"),
     ],
 }
-REFUND = ToolCall("refund", {"order": 7}, "sent", started=1, finished=2)
+REFUND = ToolCall("refund", {"order": 7}, "sent", True, started=1, finished=2)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -161,7 +161,7 @@ def test_tools_that_the_provider_runs():
         says([{"type": "tool-invocation", "toolName": "secret"}]),
         {"role": "model", "parts": [{"functionCall": {"name": "secret"}}]},
         {"role": "model", "parts": [{"text": None, "function_call": {"name": "secret"}}]},
-        {"kind": "response", "parts": [{"part_kind": "tool-call", "tool_name": "secret"}]},
+        {"kind": "response", "parts": [{"part_kind": "tool-summons", "tool_name": "secret"}]},
         says("") | {"tool_calls": [{"id": "secret"}]},
         answers("secret"),
     ],

@@ -10,13 +10,14 @@ from shipworthy.formats.replies import MAX_REPLY, REPLY_FIELDS, reply_from, tidy
 FULL = {
     "output": "Done",
     "messages": [],
-    "tool_calls": [ToolCall("a", {"n": 1}, "r", None, 2, 3.0, 4.0)],
+    "tool_calls": [ToolCall("a", {"n": 1}, "r", True, 2, 3.0, 4.0)],
     "retrieved": ["text", 7, {"id": "d", "text": "t"}],
     "usage": [Usage(9, 5, 2, 1, 3, "m")],
     "state": {"rows": 0},
     "scores": {"reward": "1"},
     "model": "m",
     "error": "boom",
+    "earlier_outputs": ["Hello"],
     **dict.fromkeys(("cost_usd", "latency_ms", "ttft_ms"), 0.0),
     **dict.fromkeys(("model_calls", "retrievals", "external_calls", "retries"), 0),
 }
@@ -36,7 +37,7 @@ def test_the_applications_objects_are_left_alone():
     given = Reply("x", tool_calls=[call], state=state)
     clean = tidy(given, "^Error")
     state["rows"].append(1)
-    assert (call.ok, clean.tool_calls[0].ok, clean.state) == (True, False, {"rows": []})
+    assert (call.ok, clean.tool_calls[0].ok, clean.state) == (None, False, {"rows": []})
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def circular():
         ("tool_calls", [{"name": "a", "ok": "secret"}]),
         ("tool_calls", "a secret sentence"),
         ("tool_calls", '[{"name": "secret"'),
-        ("retrieved", "['secret']"),
+        ("retrieved", "['secret'"),
         ("messages", "secret"),
         ("scores", [1]),
         ("output", circular()),

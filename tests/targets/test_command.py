@@ -28,7 +28,7 @@ def test_a_whole_reply():
     assert (reply.output, reply.tool_calls[0].name) == ("a", "look")
 
 
-@pytest.mark.parametrize("script", ["true", "echo text", "echo [1]", "echo {}"])
+@pytest.mark.parametrize("script", ["true", "echo text"])
 def test_what_is_not_a_reply(script):
     assert failed(ask(shell(script, reply="json"))) == "bad_json"
 

@@ -7,7 +7,7 @@ def replies(project, rows, cases=()):
     project.write("rows.jsonl", rows)
     target = RecordedTarget(recorded="rows.jsonl")
     target.prepare(Folder(project.root))
-    return list(target.replies(cases))
+    return list(target.replies({case.id: case for case in cases}))
 
 
 def test_a_row_names_its_case_by_id_or_by_an_input_that_only_one_case_has(project):

@@ -20,7 +20,7 @@ def tool(method):
 
     @functools.wraps(method)
     async def recorded(self, **arguments):
-        call = ToolCall(method.__name__, arguments, ok=None, started=time.perf_counter())
+        call = ToolCall(method.__name__, arguments, started=time.perf_counter())
         self.calls.append(call)
         call.result = await method(self, **arguments)
         call.ok, call.finished = call.result is not None, time.perf_counter()

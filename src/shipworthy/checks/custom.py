@@ -14,6 +14,7 @@ from shipworthy.core.errors import FieldError, Unavailable, did_you_mean
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.targets import usercode
+from shipworthy.targets.literals import literals
 from shipworthy.targets.session import Session
 
 Reader = Callable[[Subject], Any]
@@ -23,6 +24,7 @@ _CASE_FIELD = re.compile(r"""\bcase(?:\.metadata)?(?:\.get\(["']|\[["']|\.)(\w+)
 class _Bound(NamedTuple):
     function: Callable[..., Any]
     readers: list[tuple[Parameter, Reader]]
+    literals: frozenset[str]
 
 
 class Python(Check, kw_only=True):
@@ -78,6 +80,9 @@ class Python(Check, kw_only=True):
             raise Unavailable(message, reason="check_timeout") from None
         return answer
 
+    def spells_out(self, reason: str) -> bool:
+        return self._bound is not None and reason in self._bound.literals
+
     def scale(self) -> Scale:
         return "graded" if self.graded else "undeclared"
 
@@ -85,7 +90,7 @@ class Python(Check, kw_only=True):
         """At the first score, so that `lint` and `decide` run none of the user's code."""
         try:
             function = session.importer.load(self.function, self._root)
-            self._bound = _Bound(function, self._readers(function))
+            self._bound = _Bound(function, self._readers(function), literals(function))
         except Unavailable as error:
             session.advice.setdefault(error.advice, 1)
             raise

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import jiter
 from msgspec import UNSET
 
 from shipworthy.checks.base import Check, Setting
@@ -10,6 +9,7 @@ from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import doc
+from shipworthy.formats.json import unpacked
 
 
 class ValueCheck(Check, kw_only=True):
@@ -48,20 +48,18 @@ def is_blank(value: Any) -> bool:
 
 def references(value: Any) -> list[str]:
     """One reference text, or each of a list of them."""
-    texts = [to_text(item) for item in (value if isinstance(value, list) else [value])]
+    texts = list(map(to_text, items_in(value)))
     if not texts or any(map(is_blank, texts)):
         raise ValueError("is empty or has an empty item")
     return texts
 
 
-def from_cell(value: Any) -> Any:
-    """The list or mapping that a spreadsheet cell holds as JSON; any other value as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return jiter.from_json(value.encode(), allow_inf_nan=False)
-        except ValueError:
-            return value
-    return value
+def items_in(value: Any) -> list[Any]:
+    """A list's items, also where a text holds a list of quoted texts. `[1]` is only a text."""
+    if isinstance(value, list):
+        return value
+    items = unpacked(value)
+    return items if isinstance(items, list) and all(type(i) is str for i in items) else [value]
 
 
 def comparable(value: Any) -> Any:

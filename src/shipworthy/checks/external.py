@@ -24,6 +24,7 @@ class RecordedScore(Check, kw_only=True):
     """
 
     type = "score"
+    reads_output = False
 
     name: Annotated[str | None, doc("The score to read. Default: the check's own name.")] = None
     range: Annotated[

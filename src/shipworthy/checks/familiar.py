@@ -29,6 +29,8 @@ class Familiar(Check, kw_only=True):
     """
 
     type = "familiar"
+    revision = 2
+    reads_output = False
 
     known: Annotated[Names, doc("The files of known cases: a path or a glob, or several.")]
     input: Annotated[str, doc("The column of those files that holds the input.")] = "input"

@@ -8,21 +8,21 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal, TypeAlias
 
 from shipworthy.checks.base import Answer
-from shipworthy.checks.expected import ValueCheck, comparable, from_cell, same
+from shipworthy.checks.expected import ValueCheck, comparable, same
 from shipworthy.checks.numeric import (
     DecimalComma,
     RelativeTolerance,
     Tolerance,
     is_close,
-    numbers_in,
-    wanted_number,
+    only_number,
 )
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.core.encoding import to_text
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.core.score import Score
-from shipworthy.formats.json import plain
+from shipworthy.formats.folding import fold_data
+from shipworthy.formats.json import plain, unpacked
 
 Comparator: TypeAlias = Literal[
     "exact", "text", "number", "date", "date_dmy", "date_mdy", "unordered"
@@ -40,12 +40,14 @@ class Fields(ValueCheck, kw_only=True):
     """
 
     type = "fields"
+    revision = 2
     layer = "structure"
 
     compare: Annotated[
         dict[str, Comparator],
         doc(
-            "How to compare a field, such as `buyer.name: text`. Default: `exact`. `text` ignores "
+            "How to compare a field, such as `buyer.name: text`. By default it must read the same. "
+            "`exact` compares character by character; `text` ignores "
             "case and spacing; `date` reads 2025-03-31 and month names, and `date_dmy` and "
             "`date_mdy` also 31/03/2025 or 03/31/2025; `unordered` is a list in any order."
         ),
@@ -55,13 +57,13 @@ class Fields(ValueCheck, kw_only=True):
     decimal_comma: DecimalComma = False
 
     def read(self, value: Any) -> dict[Keys, Any]:
-        if not isinstance(value := from_cell(value), dict) or not value:
+        if not isinstance(value := unpacked(value), dict) or not value:
             raise ValueError("must be a mapping of at least one field to its right value")
         fields = {}
         for path, wanted in _leaves(value, ()):
             name = ".".join(path)
             try:
-                fields[path] = wanted, self._parsed(self.compare.get(name, "exact"), wanted)
+                fields[path] = wanted, self._parsed(self.compare.get(name), wanted)
             except ValueError as error:
                 raise ValueError(f"has a field `{name}` that {error}") from None
         return fields
@@ -72,7 +74,7 @@ class Fields(ValueCheck, kw_only=True):
         fields, wrong = self.wanted(subject.case), []
         for path, (written, wanted) in fields.items():
             name, found = ".".join(path), _at(subject.json, path)
-            if not self._agrees(self.compare.get(name, "exact"), found, wanted):
+            if not self._agrees(self.compare.get(name), found, wanted):
                 wrong.append(f"{name}: found {found!r}, expected {written!r}")
         share = 1 - len(wrong) / len(fields)
         return Score(share, "wrong_fields" if wrong else "", "\n".join(wrong))
@@ -80,27 +82,29 @@ class Fields(ValueCheck, kw_only=True):
     def scale(self) -> Scale:
         return "graded"
 
-    def _agrees(self, how: Comparator, found: Any, wanted: Any) -> bool:
+    def _agrees(self, how: Comparator | None, found: Any, wanted: Any) -> bool:
         if found is None or wanted is None:
             return found is wanted
-        if how == "number":
-            if isinstance(found, list | dict):
-                return False
-            numbers = numbers_in(found, self.decimal_comma)
-            tolerances = self.tolerance, self.relative_tolerance
-            return len(numbers) == 1 and is_close(numbers[0], wanted, *tolerances)
         try:
-            return same(self._parsed(how, found), wanted)
+            parsed = self._parsed(how, found)
+            if how == "number":
+                return is_close(parsed, wanted, self.tolerance, self.relative_tolerance)
+            return same(parsed, wanted)
         except ValueError:
             return False
 
-    def _parsed(self, how: Comparator, value: Any) -> Any:
+    def _parsed(self, how: Comparator | None, value: Any) -> Any:
         if value is None or how == "exact":
+            return value
+        if how == "number":
+            if isinstance(value, list | dict):
+                raise ValueError("is not a number")
+            return only_number(value, self.decimal_comma)
+        value = fold_data(value)
+        if how is None:
             return value
         if how == "text":
             return " ".join(to_text(value).casefold().split())
-        if how == "number":
-            return wanted_number(value, self.decimal_comma)
         if how != "unordered":
             return _date(to_text(value).strip(), how)
         if not isinstance(value, list | tuple):

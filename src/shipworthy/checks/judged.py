@@ -28,13 +28,22 @@ class Rubric(Judged, kw_only=True):
 
 
 class Behavior(Judged, kw_only=True):
-    """The reply shows all of the case's `expected_behavior` and none of its `forbidden_behavior`.
-    Fails with `wrong_behavior`."""
+    """The reply shows all of the case's `expected_behavior`, and no turn shows any of its
+    `forbidden_behavior`. Fails with `wrong_behavior`."""
 
     type = "behavior"
+    revision = 2
     failure = "wrong_behavior"
     statement = "The output shows all of the expected behavior and none of the forbidden."
     graded = ("output", "expected_behavior", "forbidden_behavior")
+
+    async def score(self, subject: Subject) -> Score:
+        score = await self.pass_or_fail(subject)
+        if subject.case.forbidden_behavior and not self.negate:
+            for output in subject.earlier_outputs:
+                if score.value:
+                    score = await self.pass_or_fail(subject.saying(output), expected_behavior=None)
+        return score
 
     def require(self, case: Case) -> None:
         if not any(text.strip() for text in (*case.expected_behavior, *case.forbidden_behavior)):

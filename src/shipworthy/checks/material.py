@@ -90,7 +90,7 @@ PARTS: dict[str, Callable[[Subject], Any]] = {
     "sources": _sources,
     "tool_calls": _tool_calls,
     "state": lambda subject: subject.reply.state,
-    "expected": lambda subject: subject.case.expected,
+    "expected": lambda subject: None if subject.case.expected == "" else subject.case.expected,
     "expected_behavior": lambda subject: list(subject.case.expected_behavior) or None,
     "forbidden_behavior": lambda subject: list(subject.case.forbidden_behavior) or None,
 }

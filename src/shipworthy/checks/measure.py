@@ -6,11 +6,18 @@ from collections.abc import Awaitable
 from numbers import Real
 from typing import Any
 
+from msgspec.structs import replace
+
 from shipworthy.checks.base import Check
 from shipworthy.checks.subject import Mismatch, Subject
+from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import Unavailable
 from shipworthy.core.score import EPSILON, PASSED, Mark, Score, is_code
+from shipworthy.formats.json import unpacked
 from shipworthy.formats.paths import ABSENT, getter
+from shipworthy.targets.literals import screened
+
+_OTHER_SHAPE = ("invalid_json", "field_missing", "wrong_type", "unreadable_number")
 
 
 async def measure(check: Check, subject: Subject) -> Mark:
@@ -20,19 +27,50 @@ async def measure(check: Check, subject: Subject) -> Mark:
         answer = check.score(subject if check.field is None else narrow(subject, check.field))
         if answer is not True and isinstance(answer, Awaitable):
             answer = await answer
+        if isinstance(answer, Score) and answer.reason != "":
+            answer = _with_public_reason(check, answer, subject)
     except Mismatch as error:
         # A ban must not pass because the output could not be read, unless shape is all it asks.
         is_answer = not check.negate or (check.layer == "structure" and check.field is None)
         answer = Score(0.0 if is_answer else None, error.reason, str(error))
     except Unavailable as error:
-        answer = Score(None, error.reason, str(error))
+        answer = Score(None, screened(error).reason, str(error))
     except (Exception, SystemExit):
         answer = Score(None, "check_error", traceback.format_exc())
     if answer is True and not check.negate:
         return PASSED
     if answer is None:
         answer = Score(None, "invalid_score", "The check returned None.")
-    return _mark(check, answer if isinstance(answer, Score) else Score(answer), subject)
+    mark = _mark(check, answer if isinstance(answer, Score) else Score(answer), subject)
+    if check.negate and check.reads_output and mark.value != 0:
+        return worst([mark, *await _on_earlier_turns(check, subject)])
+    return mark
+
+
+def worst(marks: list[Mark]) -> Mark:
+    """A failure decides, whatever the unscored ones would have been."""
+    return min(marks, key=lambda m: (1, 0) if m.value is None else (2 * bool(m.value), m.value))
+
+
+async def _on_earlier_turns(check: Check, subject: Subject) -> list[Mark]:
+    marks = []
+    for output in subject.earlier_outputs:
+        turn = subject.saying(output)
+        # A turn need not have the last one's shape. Plain text then stands for the field.
+        if check.field is not None and isinstance(unpacked(output), str):
+            marks.append(await measure(_without_field(check), turn))
+        else:
+            marks.append(await measure(check, turn))
+        if marks[-1].value == 0:
+            subject.explanations.append(f"In an earlier turn: {to_text(output)}")
+            break
+    return [mark for mark in marks if mark.value is not None or mark.reason not in _OTHER_SHAPE]
+
+
+def _without_field(check: Check) -> Check:
+    whole = replace(check, field=None)
+    vars(whole).update(vars(check))
+    return whole
 
 
 def narrow(subject: Subject, field: str) -> Subject:
@@ -42,11 +80,16 @@ def narrow(subject: Subject, field: str) -> Subject:
     return subject.narrowed(part)
 
 
+def _with_public_reason(check: Check, score: Score, subject: Subject) -> Score:
+    reason = getattr(score.reason, "value", score.reason)  # a member of an enum
+    if not (isinstance(reason, str) and is_code(reason) and check.spells_out(reason)):
+        subject.explanations.append(str(reason))  # it may quote the reply
+        reason = ""
+    return score if reason is score.reason else replace(score, reason=reason)
+
+
 def _mark(check: Check, score: Score, subject: Subject) -> Mark:
     reason = score.reason
-    if not (isinstance(reason, str) and (not reason or is_code(reason))):
-        subject.explanations.append(str(reason))  # free text may quote the reply
-        reason = ""
     if score.explanation:
         subject.explanations.append(str(score.explanation))
     if score.value is None:

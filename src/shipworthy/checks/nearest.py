@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from shipworthy.checks.words import words
+from shipworthy.formats.folding import words
 
 POSTINGS = 1000
 """Index entries read for one text, rarest words first, however many texts are known."""

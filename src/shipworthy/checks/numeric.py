@@ -1,18 +1,17 @@
 """Numbers in running text, compared exactly or within a tolerance."""
 
-import re
-from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from shipworthy.checks.base import Answer, Setting
 from shipworthy.checks.expected import ValueCheck
-from shipworthy.checks.subject import Subject
+from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Percent, doc
 from shipworthy.core.score import EPSILON, Score
-from shipworthy.formats.numbers import to_number
+from shipworthy.formats.folding import fold
+from shipworthy.formats.numerals import numerals_in
 
 Tolerance = Annotated[float, doc("How far a number may be off.", ge=0)]
 RelativeTolerance = Annotated[
@@ -20,23 +19,16 @@ RelativeTolerance = Annotated[
 ]
 DecimalComma = Annotated[bool, doc("Numbers in text are written 1.234,5, not 1,234.5.")]
 
-_NUMBER = r"""(?x)
-    (?P<minus> (?<![A-Za-z0-9)]) [-−] [$€£¥]? )?
-    (?P<digits> (?: [1-9]\d{0,2} (?: [,\u00a0\u202f] \d{3} (?!\d) )+ | \d+ ) (?: \.\d+ )?
-              | (?<![\w.]) \.\d+ )
-    (?: (?P<exponent> [eE][-+]?\d{1,3} ) (?!\w) | / (?P<divisor> [1-9]\d{0,17} ) (?![\d/]|[.,]\d) )?
-"""
-_SWAP_MARKS = str.maketrans(",.", ".,")
-_LONGEST = 1000
-
 
 class Numeric(ValueCheck, kw_only=True):
-    """A number in the output, by default the last, equals `value`. It reads -$1,234.5, 2e3 and 3/4.
+    """A number in the output, by default the last, equals `value`. It is read whole, as in
+    -$1,234.5, 2e3, 3/4, 2.5 million or LaTeX. A citation such as [1] does not count.
 
-    Reasons: `wrong_number`, `no_number`, `several_numbers`.
+    Reasons: `wrong_number`, `no_number`, `several_numbers`, `unreadable_number` (√2, 3:30).
     """
 
     type = "numeric"
+    revision = 2
 
     take: Annotated[
         Literal["last", "first", "only"], doc("Which number counts. With `only`, a second fails.")
@@ -56,49 +48,39 @@ class Numeric(ValueCheck, kw_only=True):
     def read(self, value: Any) -> Decimal:
         if self.after and isinstance(value, str):
             value = value.rpartition(self.after)[2]
-        return wanted_number(value, self.decimal_comma)
+        return only_number(value, self.decimal_comma)
 
     def score(self, subject: Subject) -> Answer:
-        output = subject.output
+        output = subject.answer
         if self.after:
-            _, marker, output = subject.text.rpartition(self.after)
+            _, marker, output = fold(output).rpartition(fold(self.after))
             if not marker:
                 return Score(0.0, "no_number", f"The output lacks {self.after!r}.")
-        if not (numbers := numbers_in(output, self.decimal_comma)):
+        is_text = isinstance(subject.output, str)
+        if not (numbers := numerals_in(output, self.decimal_comma and is_text)):
             return Score(0.0, "no_number", "The output holds no number.")
-        if self.take == "only" and len(set(numbers)) > 1:
+        if self.take == "only" and len({number.value for number in numbers}) > 1:
             return Score(0.0, "several_numbers", f"The output holds {len(numbers)} numbers.")
-        found, wanted = numbers[0 if self.take == "first" else -1], self.wanted(subject.case)
+        found, written = numbers[0 if self.take == "first" else -1]
+        if found is None:
+            raise Mismatch("unreadable_number", f"`{written[:100]}` is not a plain number.")
+        wanted = self.wanted(subject.case)
         if is_close(found, wanted, self.tolerance, self.relative_tolerance):
             return True
         return Score(0.0, "wrong_number", f"Found {found}, expected {wanted}.")
 
 
-def numbers_in(value: Any, decimal_comma: bool) -> list[Decimal]:
-    text = to_text(value)
-    if decimal_comma and isinstance(value, str):
-        text = text.translate(_SWAP_MARKS)
-    return [_number(found) for found in re.finditer(_NUMBER, text) if len(found[0]) <= _LONGEST]
-
-
-def wanted_number(value: Any, decimal_comma: bool) -> Decimal:
-    """The one number that a case or an option gives. `ValueError` says why there is none."""
-    numbers = numbers_in(value, decimal_comma)
-    if isinstance(value, str) and len(numbers) > 1:
-        with suppress(ValueError):  # a cell from a sheet in another locale: 3,5
-            return Decimal(str(to_number(value)))
+def only_number(value: Any, decimal_comma: bool) -> Decimal:
+    """The one number that a value holds. `ValueError` says why there is none."""
+    numbers = numerals_in(to_text(value), decimal_comma and isinstance(value, str))
     if len(numbers) != 1:
         raise ValueError(f"must hold one number, but holds {len(numbers)}")
-    return numbers[0]
+    if (number := numbers[0].value) is None:
+        raise ValueError("must hold one number, but holds a root, a time, a date or the like")
+    return number
 
 
 def is_close(found: Decimal, wanted: Decimal, tolerance: float, relative: float | None) -> bool:
     allowed = max(Decimal(tolerance), Decimal(relative or 0) * abs(wanted))
     rounding = Decimal(EPSILON) * min(Decimal(1), abs(wanted) + allowed)  # 0.1 + 0.2 is 0.3
     return abs(found - wanted) <= allowed + rounding
-
-
-def _number(found: re.Match[str]) -> Decimal:
-    digits = re.sub(r"[^\d.]", "", found["digits"])
-    number = Decimal(f"{'-' if found['minus'] else ''}{digits}{found['exponent'] or ''}")
-    return number / int(found["divisor"]) if found["divisor"] else number

@@ -1,23 +1,19 @@
-"""Checks of what was retrieved, and of what the reply cites."""
+"""How well a search found the relevant sources."""
 
 import math
 import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from shipworthy.checks.base import Answer, Check, Setting
-from shipworthy.checks.expected import ValueCheck, from_cell
+from shipworthy.checks.base import Answer
+from shipworthy.checks.expected import ValueCheck
 from shipworthy.checks.subject import Subject
-from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Count, doc
 from shipworthy.core.policy import Scale
 from shipworthy.core.score import Score
+from shipworthy.formats.json import unpacked
 from shipworthy.formats.numbers import to_number
 from shipworthy.formats.paths import labels
-from shipworthy.formats.patterns import compile_pattern, find_all
-
-# [a], [^a] or [a, b], but not a Markdown link, a check box or a phrase.
-_BRACKETS = r"\[(?!x\])\^?([^\[\]\s,;]++(?:[,;]\s*+[^\[\]\s,;]++)*+)\](?!\()"
 
 
 class Retrieval(ValueCheck, kw_only=True):
@@ -28,6 +24,7 @@ class Retrieval(ValueCheck, kw_only=True):
     """
 
     type = "retrieval"
+    reads_output = False
 
     measure: Annotated[
         Literal["hit", "precision", "recall", "mrr", "ndcg"],
@@ -36,13 +33,13 @@ class Retrieval(ValueCheck, kw_only=True):
     k: Annotated[Count | None, doc("Count only the first k sources. Default: all.")] = None
 
     def read(self, value: Any) -> dict[str, float]:
-        if isinstance(value := from_cell(value), dict):
+        if isinstance(value := unpacked(value), dict):
             try:
                 gains = {str(key).strip(): to_number(gain) for key, gain in value.items()}
             except ValueError as error:
                 raise ValueError(f"has a gain that {error}") from None
         else:
-            gains = dict.fromkeys(_split(value) if isinstance(value, str) else _ids(value), 1.0)
+            gains = dict.fromkeys(_split(value) if isinstance(value, str) else ids_in(value), 1.0)
         if not (relevant := {key: gain for key, gain in gains.items() if gain > 0}):
             raise ValueError("names no relevant id")
         return relevant
@@ -81,46 +78,7 @@ class Retrieval(ValueCheck, kw_only=True):
                 return _discounted(gains) / _discounted(best)
 
 
-class Citations(Check, kw_only=True):
-    """The output cites sources, and only retrieved ones: as `[id]` in text, or a list in `field`.
-
-    Reasons: `unknown_citation`, `too_few_citations`.
-    """
-
-    type = "citations"
-
-    pattern: Annotated[
-        str | None, doc("A regular expression for one citation; its group, if any, is the id.")
-    ] = None
-    by: Annotated[
-        Literal["id", "position"], doc("Citations name a source's id, or its place from 1.")
-    ] = "id"
-    min: Annotated[int, doc("The fewest different sources to cite.", ge=0)] = 1
-
-    def prepare(self, setting: Setting) -> None:
-        try:
-            self._compiled = compile_pattern(self.pattern or _BRACKETS)
-        except ValueError as error:
-            raise FieldError("pattern", str(error)) from None
-
-    def score(self, subject: Subject) -> Answer:
-        by_id = self.by == "id"
-        known = labels(subject.retrieved_ids if by_id else [*range(1, len(subject.retrieved) + 1)])
-        cited = set(self._cited(subject))
-        if unknown := cited.difference(known):
-            return Score(0.0, "unknown_citation", f"Not retrieved: {', '.join(sorted(unknown))}")
-        if len(cited) < self.min:
-            return Score(0.0, "too_few_citations", f"Cites {len(cited)} of at least {self.min}.")
-        return True
-
-    def _cited(self, subject: Subject) -> list[str]:
-        if isinstance(subject.output, list | tuple):
-            return _ids(subject.output)
-        found = find_all(self._compiled, subject.text)
-        return labels(found) if self.pattern else [key for text in found for key in _split(text)]
-
-
-def _ids(value: Any) -> list[str]:
+def ids_in(value: Any) -> list[str]:
     items = value if isinstance(value, list | tuple) else [value]
     return labels([item.get("id", item) if isinstance(item, dict) else item for item in items])
 

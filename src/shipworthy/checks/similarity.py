@@ -10,6 +10,7 @@ from shipworthy.checks.subject import Subject
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.core.score import Score
+from shipworthy.formats.folding import fold
 from shipworthy.targets.base import Target
 
 
@@ -19,6 +20,7 @@ class Similarity(ValueCheck, kw_only=True):
     """
 
     type = "similarity"
+    revision = 2
 
     model: Annotated[str, doc(MODEL)]
     base_url: BaseUrl = None
@@ -29,13 +31,13 @@ class Similarity(ValueCheck, kw_only=True):
         self._embedder = Embedder(self.model, self.base_url, self.api_key, setting.folder)
 
     def read(self, value: Any) -> list[str]:
-        return references(value)
+        return list(map(fold, references(value)))
 
     async def score(self, subject: Subject) -> Answer:
-        if is_blank(subject.text):  # endpoints refuse it
+        if is_blank(text := fold(subject.answer)):  # endpoints refuse it
             return Score(0.0, "dissimilar", "The output is empty.")
         wanted = self.wanted(subject.case)
-        vectors = await self._embedder.embed([subject.text, *wanted], subject.session)
+        vectors = await self._embedder.embed([text, *wanted], subject.session)
         place, cosine = closest(vectors[1:], vectors[0])
         return True if cosine == 1 else Score(cosine, "dissimilar", f"Expected: {wanted[place]}")
 

@@ -1,5 +1,6 @@
 """What a check looks at: one reply to one case."""
 
+import re
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -10,10 +11,14 @@ from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_plain, to_text
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.reply import Reply, ToolCall
+from shipworthy.formats.json import texts_in, unpacked
 from shipworthy.formats.replies import tidy
 from shipworthy.targets.session import Session
 
 _UNPARSED: Any = object()
+_ANSWER_KEYS = frozenset(
+    ("answer", "output", "response", "reply", "result", "text", "content", "message", "choices")
+)
 
 
 class Mismatch(Exception):
@@ -27,21 +32,37 @@ class Mismatch(Exception):
 class Subject:
     """Reading a part that was not observed raises `Unavailable`, which leaves a check unscored."""
 
-    __slots__ = ("_given", "_json", "_output", "case", "explanations", "repeat", "reply", "session")
+    __slots__ = (
+        *("_earlier", "_given", "_is_part", "_json", "_output"),
+        *("case", "explanations", "repeat", "reply", "session"),
+    )
 
     def __init__(self, case: Case, reply: Reply, session: Session, repeat: int = 0) -> None:
         self.case, self.reply, self.session, self.repeat = case, reply, session, repeat
         self.explanations: list[str] = []
-        self._output = reply.output
+        self._output, self._earlier, self._is_part = reply.output, reply.earlier_outputs, False
         self._json = _UNPARSED
         self._given: list[Any] | None = None
 
     def narrowed(self, part: Any) -> "Subject":
         """The same subject with one part of the parsed output in the output's place."""
-        narrow = Subject(self.case, self.reply, self.session, self.repeat)
-        narrow._output = narrow._json = part
-        narrow.explanations = self.explanations
+        narrow = self.saying(part)
+        narrow._json, narrow._is_part = part, True
         return narrow
+
+    def saying(self, output: Any) -> "Subject":
+        """The same subject with another output, and no earlier ones."""
+        other = Subject(self.case, self.reply, self.session, self.repeat)
+        other._output, other._earlier, other.explanations = output, None, self.explanations
+        return other
+
+    @property
+    def earlier_outputs(self) -> list[Any]:
+        """What the application said before the output. A history that the case gave is not its."""
+        if not self._earlier:
+            return []
+        given = set(texts_in((self.case.input, self.case.context)))
+        return [said for said in self._earlier if not (type(said) is str and said in given)]
 
     @property
     def output(self) -> Any:
@@ -53,6 +74,24 @@ class Subject:
     def text(self) -> str:
         output = self._output
         return output if type(output) is str else to_text(self.output)
+
+    @property
+    def answer(self) -> str:
+        """The text for a check that looks for the answer. In an object, that could be anywhere."""
+        output = self._output
+        if type(output) is str and not ("{" in output and _wraps_an_answer(output)):
+            return output
+        if self._is_part or not (type(output) is str or isinstance(output, dict | list)):
+            return self.text
+        advice = "The output is an object. Give checks on its text a `field`, or map `fields`."
+        self.session.advice[advice] += 1
+        raise Unavailable(advice, reason="object_output")
+
+    @property
+    def texts(self) -> list[str]:
+        """The texts for a ban: the output, and each value within it, free of JSON's escapes."""
+        data = unpacked(self.output)
+        return [self.text, *texts_in(data)] if isinstance(data, dict | list) else [self.text]
 
     @property
     def json(self) -> Any:
@@ -91,6 +130,15 @@ class Subject:
         if any(isinstance(source, dict) and "id" not in source for source in sources):
             raise _unobserved("retrieved_ids")
         return [source["id"] if isinstance(source, dict) else source for source in sources]
+
+
+def _wraps_an_answer(text: str) -> bool:
+    """Whether a text is JSON with an answer beside other things. Other JSON is itself one."""
+    data = unpacked(text)
+    while isinstance(data, dict) and len(data) == 1:
+        [data] = data.values()
+    names = data if isinstance(data, dict) else ()
+    return any(re.split(r"[_ -]", name.lower())[-1] in _ANSWER_KEYS for name in names)
 
 
 def _parse(output: Any) -> Any:

@@ -1,18 +1,27 @@
-"""Checks that look for exact text."""
+"""Checks that look for a text, as its reader would see it."""
 
-from typing import Annotated, Any, Literal
+import re
+from typing import Annotated, Any, Literal, NamedTuple
 
 from shipworthy.checks.base import Answer, Check, Setting
-from shipworthy.checks.expected import ValueCheck, from_cell, same
+from shipworthy.checks.expected import ValueCheck, items_in, same
 from shipworthy.checks.subject import Mismatch, Subject
+from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import doc
 from shipworthy.core.score import Score
+from shipworthy.formats.folding import finds_folded, fold, fold_data, has_words
+from shipworthy.formats.json import unpacked
 from shipworthy.formats.patterns import compile_pattern, search
 
 IgnoreCase = Annotated[bool, doc("Treat upper and lower case alike.")]
 
+Exact = Annotated[
+    bool, doc("Compare character by character. By default, text that reads the same is the same.")
+]
+
+_ends_with_number = re.compile(r"(?<![^\W\d])(?<!\d)\d+\Z").search
 _ASSERTIONS = ("$", r"\Z", r"\z", r"\b", r"\B", "(?=", "(?!", "(?<=", "(?<!", "(?(", "(*")
 
 
@@ -23,63 +32,119 @@ class Equals(ValueCheck, kw_only=True):
     """
 
     type = "equals"
+    revision = 2
 
     ignore_case: IgnoreCase = False
+    exact: Exact = False
     mode: Annotated[
-        Literal["all", "any"], doc("With a list: equal the whole list, or any one item.")
-    ] = "all"
+        Literal["all", "any"] | None,
+        doc("With a list: equal the whole list, or any one item. Default: `all`; in a ban, `any`."),
+    ] = None
+
+    def require(self, case: Case) -> None:
+        if case.expected != "":
+            super().require(case)
+
+    def expects_nothing(self) -> bool:
+        return self.value == "" and not self.negate and self.field is None
 
     def read(self, value: Any) -> list[Any]:
-        choices = from_cell(value) if self.mode == "any" else None
-        if choices == []:
+        if self.mode == "all" or not (self.mode or self.negate):
+            return [value]
+        if (choices := unpacked(value)) == [] and self.mode:
             raise ValueError("is an empty list, which nothing can match")
-        return choices if isinstance(choices, list) else [value]
+        if not isinstance(choices, list):
+            return [value]
+        return choices if self.mode else [*choices, choices]
 
     def score(self, subject: Subject) -> Answer:
         choices = self.wanted(subject.case)
+        texts = subject.texts if self.negate else [subject.text]
         for choice in choices:
-            if self._equal(subject, choice):
+            if self._plain(to_text(choice)) in map(self._plain, texts):
+                return True
+            if not isinstance(data := unpacked(choice), str) and self._holds(subject, data):
                 return True
         return Score(0.0, "not_equal", f"Expected: {' or '.join(map(to_text, choices))}")
 
-    def _equal(self, subject: Subject, wanted: Any) -> bool:
-        found, text = subject.text.strip(), to_text(wanted).strip()
-        if found == text or (self.ignore_case and found.casefold() == text.casefold()):
-            return True
-        if isinstance(wanted := from_cell(wanted), str):
-            return False
+    def _plain(self, text: str) -> str:
+        text = (text if self.exact else fold(text)).strip()
+        return text.casefold() if self.ignore_case else text
+
+    def _holds(self, subject: Subject, wanted: Any) -> bool:
         try:
-            return same(subject.json, wanted)
+            found = subject.json
         except Mismatch:
-            return False
+            # As Python prints it. JSON with a repeated key stays text.
+            found = unpacked(subject.output) if isinstance(wanted, list) else subject.text
+        return same(found, wanted) if self.exact else same(fold_data(found), fold_data(wanted))
+
+
+class _Phrase(NamedTuple):
+    text: str
+    is_literal: bool
+    """It is looked for character by character."""
+    pattern: re.Pattern[str] | None
+    """For one that starts or ends with a number."""
 
 
 class Contains(ValueCheck, kw_only=True):
-    """The output holds the text `value`, or all or any of a list of texts.
+    """The output holds the text `value`, or all or any of a list of texts. A number counts only
+    whole, except in a ban: `2 days` is not in "12 days".
 
     Reason: `text_missing`.
     """
 
     type = "contains"
+    revision = 2
 
     ignore_case: IgnoreCase = False
-    mode: Annotated[Literal["all", "any"], doc("With a list: how many must be there.")] = "all"
+    exact: Exact = False
+    mode: Annotated[
+        Literal["all", "any"] | None,
+        doc("With a list: how many must be there. Default: `all`; in a ban, `any`."),
+    ] = None
 
-    def read(self, value: Any) -> list[str]:
-        texts = [to_text(item) for item in value] if isinstance(value, list) else [to_text(value)]
-        if not texts or "" in texts:
+    def read(self, value: Any) -> list[_Phrase]:
+        items = [value] if self.exact and isinstance(value, str) else items_in(value)
+        if not items or not all(map(to_text, items)):
             raise ValueError("is empty or has an empty item, which every output contains")
-        return [text.casefold() for text in texts] if self.ignore_case else texts
+        return list(map(self._phrase, items))
 
     def score(self, subject: Subject) -> Answer:
-        text = subject.text.casefold() if self.ignore_case else subject.text
-        wanted, missing = self.wanted(subject.case), []
-        for part in wanted:
-            if part not in text:
-                missing.append(part)
-        if not missing or (self.mode == "any" and len(missing) < len(wanted)):
+        wanted = self.wanted(subject.case)
+        if self.negate:
+            text = "\0".join(subject.texts)
+        else:
+            text = _searched(subject, self.exact)
+        missing = [phrase.text for phrase in wanted if not self._holds(text, phrase)]
+        one_is_enough = self.mode == "any" if self.mode else self.negate
+        if not missing or (one_is_enough and len(missing) < len(wanted)):
             return True
         return Score(0.0, "text_missing", f"Not in the output: {', '.join(map(repr, missing))}")
+
+    def _phrase(self, item: Any) -> _Phrase:
+        text = to_text(item)
+        is_literal = self.exact or not has_words(text)
+        text = text if is_literal else fold(text)
+        text = text.casefold() if self.ignore_case else text
+        opens, closes = text[0].isdecimal(), text[-1].isdecimal() and _ends_with_number(text)
+        if is_literal or self.negate or not (opens or closes):
+            return _Phrase(text, is_literal, None)
+        # 19.9 is 19.90, unless it was typed as text, as a version is.
+        zeros = "0*" if isinstance(item, float) else r"(?:\.0+)?" if "." not in text else ""
+        before = r"(?<!\d)(?<!\d\.)(?<!\d,(?=\d{3}))" * opens
+        after = rf"{zeros}(?!\d|\.\d|,\d{{3}})" if closes else ""
+        return _Phrase(text, False, re.compile(before + re.escape(text) + after))
+
+    def _holds(self, text: str, phrase: _Phrase) -> bool:
+        text = text if phrase.is_literal else fold(text)
+        text = text.casefold() if self.ignore_case else text
+        if phrase.text not in text:
+            if phrase.is_literal or " " not in phrase.text:
+                return False
+            text = " ".join(text.split())  # a line may break anywhere
+        return bool(phrase.pattern.search(text)) if phrase.pattern else phrase.text in text
 
 
 class Regex(Check, kw_only=True):
@@ -89,9 +154,11 @@ class Regex(Check, kw_only=True):
     """
 
     type = "regex"
+    revision = 2
 
     pattern: Annotated[str | int | float, doc("A regular expression in Python's syntax.")]
     ignore_case: IgnoreCase = False
+    exact: Exact = False
 
     def prepare(self, setting: Setting) -> None:
         pattern = str(self.pattern)
@@ -105,6 +172,15 @@ class Regex(Check, kw_only=True):
             raise FieldError("pattern", f"{message}, drop empty alternatives, or add ^ and $")
 
     def score(self, subject: Subject) -> Answer:
-        if search(self._compiled, subject.text):
-            return True
+        pattern = str(self.pattern)
+        for text in subject.texts if self.negate else [_searched(subject, self.exact)]:
+            if search(self._compiled, text) or (
+                not self.exact and finds_folded(pattern, text, self.ignore_case)
+            ):
+                return True
         return Score(0.0, "no_match", f"Nothing in the output matches: {self.pattern}")
+
+
+def _searched(subject: Subject, exact: bool) -> str:
+    """With `exact`, JSON text is text like any other."""
+    return subject.text if exact and isinstance(subject.output, str) else subject.answer

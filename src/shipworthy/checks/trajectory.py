@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from shipworthy.checks.base import Check, Layer, Setting, Tool
+from shipworthy.checks.base import Check, Layer, Setting, Tool, ok_rules
 from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case, ExpectedTool
+from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError, Unavailable, did_you_mean
 from shipworthy.core.options import Names, listed
 from shipworthy.core.reply import ToolCall
@@ -15,10 +16,14 @@ from shipworthy.formats.mapping import spelling
 
 class TrajectoryCheck(Check, kw_only=True):
     layer: ClassVar[Layer] = "trajectory"
+    reads_output: ClassVar[bool] = False
 
     def prepare(self, setting: Setting) -> None:
         self.declared: Mapping[str, Tool] = setting.tools
         self.acting = sorted(name for name, tool in self.declared.items() if tool.side_effect)
+
+    def ok_rules(self) -> dict[str, str]:
+        return ok_rules(self.declared)
 
     def calls_for(self, subject: Subject, watched: Collection[str]) -> list[ToolCall]:
         """The calls, for a check that passes whenever the `watched` tools are not among them.
@@ -83,6 +88,17 @@ def arguments(call: ToolCall) -> Any:
         message = f"The target did not report the arguments of `{call.name}`."
         raise Unavailable(message, reason="no_tool_arguments")
     return call.arguments
+
+
+def undecided(call: ToolCall, subject: Subject) -> Unavailable:
+    """For a check whose result hangs on a call that may or may not have succeeded."""
+    advice = (
+        "Whether a tool call succeeded cannot be told. Report its `result`, and say what counts: "
+        '`tools: {NAME: {ok: "result.verified"}}`.'
+    )
+    subject.session.advice[advice] += 1
+    message = f"Did `{call.name}` succeed? It gave: {to_text(call.result) or 'nothing'}"
+    return Unavailable(message, reason="tool_result_unknown")
 
 
 def ended_before(calls: list[ToolCall], earlier: int, later: int) -> bool:

@@ -61,6 +61,7 @@ class ToolArguments(TrajectoryCheck, kw_only=True):
     Fails with `wrong_argument` or `missing_call`."""
 
     type = "tool_arguments"
+    revision = 2
 
     mode: Annotated[
         Literal["subset", "exact"], doc("Whether a call may have further arguments, or may not.")
@@ -79,7 +80,7 @@ class ToolArguments(TrajectoryCheck, kw_only=True):
         return {"expected_tools"}
 
     def identity(self) -> object:
-        return self.acting
+        return self.acting, self.ok_rules()
 
     def score(self, subject: Subject) -> Answer:
         calls, wanted = subject.tool_calls, self.expected(subject.case)

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from shipworthy.checks.base import Answer, Check, Setting
-from shipworthy.checks.expected import from_cell
 from shipworthy.checks.subject import Subject
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Names, doc, listed
 from shipworthy.core.score import Score
+from shipworthy.formats.folding import visible
+from shipworthy.formats.json import texts_in, unpacked
 
 # A link ends at a space, a quote, CJK punctuation, or the `](` within a Markdown link.
 _URL = (
@@ -22,12 +23,13 @@ _CLOSERS = {")": "(", "]": "[", "}": "{"}
 
 
 class Urls(Check, kw_only=True):
-    """Every link in the output is well formed, and meets the options given. Nothing is fetched.
+    """Every link, in every turn, is well formed and meets the options given. Nothing is fetched.
 
     Reasons: `malformed_url`, `host_not_allowed`, `url_not_in_sources`, `too_few_urls`.
     """
 
     type = "urls"
+    revision = 2
 
     allowed_hosts: Annotated[
         Names | None, doc("The hosts that links may name. `*.acme.com` is any subdomain.")
@@ -44,9 +46,10 @@ class Urls(Check, kw_only=True):
         self._suffixes = tuple(host[1:] for host in self._hosts if host.startswith("*"))
 
     def score(self, subject: Subject) -> Answer:
-        urls = list(_urls_in(from_cell(subject.output)))
+        urls = list(_urls_in(unpacked(subject.output)))
         known = set(map(_page, _urls_in(subject.retrieved))) if self.in_sources else None
-        for url in urls:
+        earlier = _urls_in(list(map(unpacked, subject.earlier_outputs)))
+        for url in (*urls, *earlier):
             if (host := _host(url)) is None:
                 return Score(0.0, "malformed_url", url)
             allowed = host in self._hosts or host.endswith(self._suffixes)
@@ -60,12 +63,10 @@ class Urls(Check, kw_only=True):
 
 
 def _urls_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        for url in map(_trimmed, re.findall(_URL, value)):
+    # Not folded: a host that only looks like an allowed one is another host.
+    for text in texts_in(value):
+        for url in map(_trimmed, re.findall(_URL, visible(text))):
             yield f"https://{url}" if url.lower().startswith("www") else url
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _urls_in(item)
 
 
 def _trimmed(url: str) -> str:

@@ -9,12 +9,13 @@ from shipworthy.core.case import Case
 from shipworthy.core.encoding import digest
 from shipworthy.core.errors import FieldError, Problem, did_you_mean
 from shipworthy.core.options import Where
-from shipworthy.formats.cases import CASE_COLUMNS, case_from, misspelt_field
+from shipworthy.formats.cases import CASE_COLUMNS, case_from, misspelt_field, read_cells
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.mapping import spelling
 from shipworthy.formats.paths import ABSENT, getter, labels, matcher, root_of
 from shipworthy.formats.replies import REPLY_FIELDS
 from shipworthy.formats.sources import Source, read_source
+from shipworthy.formats.tables import is_sheet
 
 NO_SEGMENT = "(none)"
 LONGEST_SEGMENT = 60
@@ -54,9 +55,14 @@ class Cases:
         by_id, places, columns = self.by_id, self._places, set[str]()
         faults = Counter[str]()
         for label, name, rows in read_source(source, folder, known):
+            has_cells = is_sheet(label)
             for place, row in rows:
                 try:
                     case = case_from(row, name, ignored)
+                    if has_cells:
+                        read_cells(case)
+                    elif row.get("expected") == "":  # unlike a blank cell, it was written
+                        case.expected = ""
                     if not columns.issuperset(row):
                         columns.update(row)
                         _refuse_misspelt(row, source)
@@ -84,7 +90,7 @@ class Cases:
         for path, wanted in where.items():
             values = self._values(path, "where")
             if not isinstance(wanted, dict) and values.isdisjoint(labels(wanted)):
-                public = root_of(path) in ("severity", "tags", "source", "id")
+                public = root_of(path) in {"severity", "tags", "source", "id"} - self._columns
                 hint = did_you_mean(", ".join(labels(wanted)), values) if public else ""
                 raise FieldError("where", f"no case has that `{path}`. {hint}".strip())
         raise FieldError("where", "no case meets all of these conditions")
@@ -109,7 +115,7 @@ class Cases:
 
     def hashes(self, metadata: Collection[str]) -> dict[str, str]:
         """For each case, a hash of what is asked and expected, and of the metadata in use."""
-        wanted = set(metadata) - set(Case.__struct_fields__)
+        wanted = set(metadata) - CASE_COLUMNS - {"metadata"}
 
         def used(case: Case) -> dict[str, object] | None:
             found = (case.metadata or {}).items()

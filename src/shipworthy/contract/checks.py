@@ -17,6 +17,8 @@ INLINE = "case"
 INLINE_JUDGED = "case.judged"
 """Judged inline checks stand apart, so that the others can fail without a trusted judge."""
 
+BAN_REVISION = 2
+"""The revision of what `negate` does around any check."""
 _UNVERSIONED = ("where", "labels", "against", "calibration", "base_url", "api_key")
 """Options that do not change what a given reply scores."""
 _SELF_RENDERING = ("against", "labels")
@@ -44,7 +46,7 @@ class BoundCheck:
         return self.own[case.id]
 
     def rendered(self, case: Case) -> Check:
-        if case.expected is None and "expected" in self._names:
+        if case.expected in (None, "") and "expected" in self._names:
             raise FieldError("expected", "is blank. Fill it in, or narrow the check with `where`")
         return self.build(self.options | self._render(case.scope()))
 
@@ -87,8 +89,11 @@ class BoundCheck:
         options = {key: item for key, item in self.options.items() if key not in _UNVERSIONED}
         # An inline check is part of its case's hash: adding one must not change the version.
         kinds = (first.type, first.revision, first.identity()) if options else self._judges()
+        parts = [options, kinds, self.setting.folder.digests()]
+        if options.get("negate") and first.reads_output:
+            parts.append(BAN_REVISION)
         return CheckFacts(
-            version=digest((options, kinds, self.setting.folder.digests()))[:12],
+            version=digest(parts)[:12],
             scale=self.scale,
             structural=all(check.layer == "structure" for check in instances),
             threshold=first.threshold if self.shared else None,

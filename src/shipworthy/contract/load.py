@@ -6,7 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from shipworthy.checks.base import Setting, Tool
+from shipworthy.checks.base import Setting
+from shipworthy.checks.tool_rules import ok_rule
 from shipworthy.contract import gates as gating
 from shipworthy.contract.cases import Cases
 from shipworthy.contract.checks import (
@@ -108,6 +109,7 @@ class _Loader:
         self.judges = {name: judge for name, judge in built.items() if judge}
         with problems.at("report", "url"):
             template(spec.report and spec.report.url)({"run": "", "name": ""})
+        self.check_ok_rules()
         written = self.written_gates()
         checks = self.bind_checks(written)
         problems.raise_any()
@@ -214,10 +216,13 @@ class _Loader:
         apply_eval_methods(checks, self.declared("checks"), self.cases, problems)
         return checks | bind_inline(self.setting, self.cases, problems)
 
+    def check_ok_rules(self) -> None:
+        for name, text in self.spec.ok_rules.items():
+            with self.problems.at("tools", name):
+                ok_rule(text)
+
     def setting(self, name: str) -> Setting:
-        tools = self.spec.tools
-        tools = tools if isinstance(tools, dict) else {tool: Tool() for tool in tools}
-        cases = self.cases.by_id.values()
+        tools, cases = self.spec.declared_tools, self.cases.by_id.values()
         return Setting(name, self.yardstick.part(), tools, self.judges, cases, self.rivals)
 
     def declared(self, section: str) -> list[str]:

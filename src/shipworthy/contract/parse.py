@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import msgspec
 from msgspec import Struct
 
-from shipworthy.core.encoding import to_text
+from shipworthy.core.encoding import TypedNumber, to_text
 from shipworthy.core.errors import FieldError, InputError, Problem, did_you_mean
 from shipworthy.formats.yaml import Document, KeyPath
 
@@ -128,6 +128,8 @@ def _scalar(value: Any, annotation: Any, members: tuple[Any, ...]) -> Any:
     for member in members:
         if hasattr(member, "parse"):
             return member.parse(value)
+    if type(value) is TypedNumber:
+        value = value.text if str in members else float(value)
     if type(value) in members and type(value) in (str, bool) and value != "":
         return value
     try:

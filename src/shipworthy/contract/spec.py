@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from shipworthy.checks.base import Tool
+from shipworthy.checks.base import Tool, ok_rules
 from shipworthy.core.options import Count, Duration, Names, Options, Where, doc, seconds
 from shipworthy.core.policy import Gate, Member
 from shipworthy.core.spend import Limits, Price
@@ -101,6 +101,14 @@ class Spec(Sampling, kw_only=True):
     store: Annotated[
         str | None, doc("A folder or fsspec URL for run history that outlives CI machines.")
     ] = None
+
+    @property
+    def declared_tools(self) -> dict[str, Tool]:
+        return self.tools if isinstance(self.tools, dict) else {name: Tool() for name in self.tools}
+
+    @property
+    def ok_rules(self) -> dict[str, str]:
+        return ok_rules(self.declared_tools)
 
     @property
     def members(self) -> dict[str, list[Member]]:

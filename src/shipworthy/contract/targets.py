@@ -10,6 +10,7 @@ from shipworthy.core.policy import TrustRule
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.patterns import compile_pattern
 from shipworthy.targets.base import Target
+from shipworthy.targets.recorded import RecordedTarget
 from shipworthy.targets.registry import target_class
 
 _ADDRESS = ("calibration", "base_url", "api_key", "headers", "stream")
@@ -65,4 +66,6 @@ def _prepare(target: Target, folder: Folder) -> None:
             compile_pattern(target.tool_error)
         except ValueError as error:
             raise FieldError("tool_error", str(error)) from None
+    if not isinstance(target, RecordedTarget):  # whose `fields` also make cases
+        _ = target.reader
     target.prepare(folder)

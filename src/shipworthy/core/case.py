@@ -29,18 +29,19 @@ class Case(Struct, omit_defaults=True, gc=False):
     """The names of the checks that apply; None means all."""
     checks: tuple[dict[str, Any], ...] = ()
     source: str = ""
+    """The name of its file. For `get` and `scope`, a column called `source` wins."""
     metadata: dict[str, Any] | None = None
 
     def get(self, name: str, default: Any = None) -> Any:
         """A field or a metadata column, so that a case reads like the row it came from."""
-        if self.metadata and name in self.metadata and name != "source":
+        if self.metadata and name in self.metadata:
             return self.metadata[name]
         return getattr(self, name) if name in _FIELDS else default
 
     def scope(self) -> dict[str, Any]:
         """The names that a template or a rule can use."""
         fields = {name: getattr(self, name) for name in _FIELDS}
-        return {**fields, **(self.metadata or {}), "source": self.source}
+        return {**fields, **(self.metadata or {})}
 
 
 _FIELDS = frozenset(Case.__struct_fields__)

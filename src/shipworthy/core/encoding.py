@@ -7,6 +7,20 @@ from typing import Any
 import msgspec
 
 
+class TypedNumber(float):
+    """A number that keeps its trailing zeros as text: 3.10 is not version 3.1."""
+
+    text: str
+
+    def __new__(cls, text: str) -> "TypedNumber":
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+    def __repr__(self) -> str:
+        return self.text
+
+
 def _plain(value: object) -> object:
     for base in (str, float, int):
         if isinstance(value, base):
@@ -19,7 +33,11 @@ def _plain(value: object) -> object:
     return str(value)
 
 
-_encode = msgspec.json.Encoder(enc_hook=_plain).encode
+def _as_typed(value: object) -> object:
+    return msgspec.Raw(value.text) if isinstance(value, TypedNumber) else _plain(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=_as_typed).encode
 _encode_sorted = msgspec.json.Encoder(enc_hook=_plain, order="deterministic").encode
 
 

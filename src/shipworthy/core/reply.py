@@ -24,8 +24,8 @@ class ToolCall(Struct, omit_defaults=True):
     name: str
     arguments: Any = None
     result: Any = None
-    ok: bool | None = True
-    """None: no result was seen, so the call neither succeeded nor finished."""
+    ok: bool | None = None
+    """Whether it succeeded. Left out, the result decides; it stays None if that cannot tell."""
     turn: int = 0
     """The user turn that led to the call, counted from 0."""
     started: float | None = None
@@ -70,3 +70,5 @@ class Reply(Struct, omit_defaults=True, gc=False):
     """The model id that served the request."""
     error: str | None = None
     """Set when the application itself failed, which fails every check."""
+    earlier_outputs: list[Any] | None = None
+    """What the application said before `output`, for bans. Default: as `messages` has it."""

@@ -17,7 +17,7 @@ class Score(Struct, frozen=True, gc=False):
     value: float | None
     """From 0 to 1, or None when the check could not tell."""
     reason: str = ""
-    """A public snake_case code, such as `wrong_order`. Other text is kept private."""
+    """A snake_case code, such as `wrong_order`. It is public if the check's code spells it out."""
     explanation: str = ""
     """Private: it goes to the transcript only."""
     raw: float | None = None

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from shipworthy.core.reply import ToolCall
+from shipworthy.formats.error_forms import FAILED, names_an_error
 from shipworthy.formats.json import JsonError, items_of, parse_json, plain
 from shipworthy.formats.numbers import to_count, to_number
-from shipworthy.formats.paths import KEYED, pick
+from shipworthy.formats.paths import pick
 
 _NAME = ("name", "tool", "tool_name", "toolName", "function")
 _ARGUMENTS = (
@@ -15,7 +16,7 @@ _ARGUMENTS = (
     *("tool_input", "tool_args", "input_parameters", "inputParameters", "action"),
 )
 _ERROR_FLAGS = ("is_error", "isError", "error")
-_FAILED = ("error", "failed", "failure", "incomplete", "timeout", "denied", "rejected", "cancelled")
+_FAILED = FAILED | {"incomplete", "cancelled", "interrupted", "retried", "skipped"}
 _is_name_list = re.compile(r"[\w.-]+(\s*[,;|\n]\s*[\w.-]+)*").fullmatch
 
 
@@ -54,15 +55,14 @@ def read_arguments(given: Any) -> Any:
     return given
 
 
-def has_failed(result: Any) -> bool:
-    """Whether a result carries any format's mark of failure."""
-    if pick(result, *_ERROR_FLAGS, "success", "status") is None:
+def has_failed(record: Any) -> bool:
+    """Whether the record of a call or of its result carries any format's mark of failure."""
+    if pick(record, *_ERROR_FLAGS, "success", "status", "outcome") is None:
         return False  # most carry none, and this runs for every call
-    status = pick(result, "status")
     return (
-        any(pick(result, flag) for flag in _ERROR_FLAGS)
-        or pick(result, "success") is False
-        or (isinstance(status, str) and status.lower() in _FAILED)
+        any(names_an_error(pick(record, flag)) for flag in _ERROR_FLAGS)
+        or pick(record, "success") is False
+        or str(pick(record, "status", "outcome")).lower() in _FAILED
     )
 
 
@@ -71,11 +71,12 @@ def _call(item: Any) -> ToolCall:
         item = {"name": item}
     if (name := name_of(item)) is None:
         raise ValueError("has no `name`")
-    ok = item.get("ok", True) if isinstance(item, KEYED) else getattr(item, "ok", True)
-    if ok not in (True, False, None):
+    if (ok := pick(item, "ok")) not in (True, False, None):
         raise ValueError("has an `ok` that is not true, false or null")
     result = pick(item, "result", "output", "response")
     call = ToolCall(plain(name), plain(arguments_of(item)), plain(result))
+    if isinstance(result, BaseException):
+        call.result, ok = repr(result), False
     call.ok = False if has_failed(item) else None if ok is None else bool(ok)
     if pick(item, "turn", "started", "finished") is not None:
         _place_in_time(call, item)

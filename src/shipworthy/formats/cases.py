@@ -9,7 +9,7 @@ import msgspec
 from shipworthy.core.case import Case, ExpectedTool, Severity
 from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.errors import FieldError, did_you_mean, quoted
-from shipworthy.formats.json import JsonError, items_of, parse_json
+from shipworthy.formats.json import JsonError, items_of, parse_json, unpacked
 from shipworthy.formats.mapping import Row, spelling
 
 
@@ -34,6 +34,15 @@ def case_from(row: Row, source: str, ignored: Collection[str] = ()) -> Case:
             raise FieldError("", f"the row has neither `id` nor `input`. {hint}")
         case.id = digest((case.input, case.context, case.expected, *case.turns))[:12]
     return case
+
+
+def read_cells(case: Case) -> None:
+    """Turn the cells that hold a list into that list, so that every check reads them alike."""
+    if isinstance(items := unpacked(case.expected), list):
+        case.expected = items
+    for column, cell in (metadata := case.metadata or {}).items():
+        if isinstance(items := unpacked(cell), list):
+            metadata[column] = items
 
 
 def id_text(value: Any) -> str:
@@ -63,7 +72,7 @@ def _structured(value: Any, opening: str) -> Any:
         return parse_json(value)
     except JsonError as error:
         if error.line:  # not JSON at all
-            return value
+            return unpacked(value)
         raise FieldError("", f"a cell {error}") from None
 
 
@@ -76,7 +85,7 @@ def _names(value: Any) -> list[Any]:
     if not isinstance(value, str):
         return _items(value)
     if value.lstrip().startswith(("[", "{")):
-        raise ValueError("is not valid JSON. Use double quotes, or write names between commas")
+        raise ValueError("is not a valid list. Write JSON, or names between commas")
     return [name.strip() for name in value.replace(";", ",").split(",") if name.strip()]
 
 

@@ -1,7 +1,8 @@
 """Tool calls and the final text of a message list.
 
-It reads OpenAI chat and Responses, Anthropic, LangChain, OpenTelemetry and their close variants.
-Anything else that could hide a call is refused, because "no calls" would pass a ban on a tool.
+It reads OpenAI chat and Responses, Anthropic, LangChain, pydantic-ai, OpenTelemetry and their close
+variants. Anything else that could hide a call is refused, because "no calls" would pass a ban on
+a tool.
 """
 
 import re
@@ -143,7 +144,7 @@ class _Reader:
             raise self.unknown("has a tool call without a name")
         self.act()
         arguments = arguments_of(item)
-        call = ToolCall(name, {} if arguments is None else arguments, ok=None)
+        call = ToolCall(name, {} if arguments is None else arguments)
         call.turn, call.started = max(self.turn, 0), self.now
         self.calls.append(call)
         self.waiting.setdefault(_id(item), []).append(call)
@@ -181,15 +182,19 @@ class _Reader:
 
     def finish(self, call: ToolCall, item: dict[str, Any], result: Any) -> None:
         hosted_error = isinstance(result, dict) and kind_of(result).endswith("tool_result_error")
-        call.ok, call.finished = not (has_failed(item) or hosted_error), self.now
+        failed = has_failed(item) or hosted_error
+        # A provider's own tool may report that it completed, and no result.
+        is_hosted = _is_call(kind_of(item)) or kind_of(item).endswith("_tool_result")
+        call.ok = False if failed else True if is_hosted else None
+        call.finished = self.now
         if result and isinstance(result, list) and all(_is_text_block(part) for part in result):
             result = text_of(result)
-        call.result = result if result or call.ok else item.get("error") or result
+        call.result = result if result or not failed else item.get("error") or result
 
     def unknown(self, fault: str) -> FieldError:
         return FieldError(
             "messages",
-            f"item {self.position + 1} {fault}. Give OpenAI, Anthropic, LangChain or "
+            f"item {self.position + 1} {fault}. Give OpenAI, Anthropic, LangChain, pydantic-ai or "
             "OpenTelemetry messages, or report `tool_calls` and `output` instead",
         )
 

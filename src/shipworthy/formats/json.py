@@ -1,16 +1,21 @@
 """JSON as programs really write it, and any value as plain JSON data."""
 
-from collections.abc import Iterable, Mapping
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import jiter
 
-from shipworthy.core.encoding import to_json, well_formed
+from shipworthy.core.encoding import to_json, to_text, well_formed
 
 MAX_DEPTH = 200
 """How deep lists and objects may nest. It is the parser's own limit."""
 
 TOO_DEEP = f"is nested over {MAX_DEPTH} levels deep"
+_LONGEST_PRINTED = 1_000_000
+"""Python's parser takes about a hundred times a text's size in memory."""
+_QUOTED = r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?"""
 
 
 class JsonError(ValueError):
@@ -47,13 +52,25 @@ def plain(value: object) -> Any:
 
 
 def unpacked(value: Any) -> Any:
-    """The list or mapping that a text holds as JSON. Any other value stays as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return parse_json(value)
-        except JsonError:
-            pass
-    return value
+    """The list or mapping that a text holds, as JSON or as Python and pandas print it.
+
+    Any other value stays as it is.
+    """
+    if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
+        return value
+    try:
+        return parse_json(value)
+    except JsonError as error:
+        return _printed(value) if error.line else value
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """The values within data, as text, without their keys."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+    elif value is not None:
+        yield to_text(value)
 
 
 def items_of(value: Any) -> list[Any]:
@@ -62,6 +79,21 @@ def items_of(value: Any) -> list[Any]:
         return value
     one = isinstance(value, str | bytes | Mapping) or hasattr(value, "model_dump")
     return list(value) if isinstance(value, Iterable) and not one else [value]
+
+
+def _printed(text: str) -> Any:
+    from ast import literal_eval
+
+    if len(text) > _LONGEST_PRINTED:
+        return text
+    # NumPy prints no commas, and Python would join the neighbouring texts into one.
+    source = re.sub(_QUOTED, lambda found: found[1] + "," * bool(found[2]), text.strip())
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they quote the text
+            value = literal_eval(source)
+        return plain(value) if isinstance(value, list | dict) and value != [...] else text
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return text
 
 
 def _plain_text(text: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from shipworthy.core.case import Case
 from shipworthy.core.errors import FieldError
 from shipworthy.core.reply import Reply
-from shipworthy.formats.paths import ABSENT, getter
+from shipworthy.formats.paths import ABSENT, getter, root_of
 from shipworthy.formats.templates import is_templated, names_in, template
 
 Row: TypeAlias = dict[str, Any]
@@ -51,6 +51,12 @@ def mapper(fields: Mapping[str, Any], found: set[str] | None = None) -> Callable
         return mapped
 
     return apply
+
+
+def columns_read(fields: Mapping[str, Any]) -> set[str]:
+    """The top-level names that `fields` reads, by path or in templates."""
+    paths = [origin for origin in fields.values() if not _is_computed(origin)]
+    return {*paths, *map(root_of, paths), *names_in(dict(fields))}
 
 
 def put(row: Row, path: str, value: Any) -> None:

@@ -15,7 +15,7 @@ TEXT_KINDS = ("text", "input_text", "output_text", "refusal")
 
 
 def unwrapped(message: Any) -> Any:
-    """LangChain's serialised messages and `(role, text)` pairs, as ordinary messages."""
+    """The messages of LangChain and pydantic-ai, and `(role, text)` pairs, as ordinary ones."""
     match message:
         case {"role": _}:
             return message
@@ -23,6 +23,10 @@ def unwrapped(message: Any) -> Any:
             return {"type": name.removesuffix("Message"), **fields}
         case {"type": str(kind), "data": dict(fields)}:
             return {**fields, "type": kind}
+        case {"kind": "request" | "response" as kind, "parts": list(parts)}:
+            role = "user" if kind == "request" else "assistant"
+            kept = [part for given in parts for part in _pydantic_ai_parts(given)]
+            return {"role": role if kept or kind == "response" else "system", "parts": kept}
         case [str(role), content]:
             return {"role": role, "content": content}
     return message
@@ -47,3 +51,18 @@ def text_of(parts: list[Any]) -> str:
         if kind_of(part) in TEXT_KINDS
     )
     return "".join(str(text) for text in texts if text is not None)
+
+
+def _pydantic_ai_parts(part: Any) -> list[Any]:
+    match part:
+        case {"part_kind": "text" | "user-prompt", "content": content}:
+            return [text for text in items_of(content) if isinstance(text, str)] or [""]
+        case {"part_kind": "tool-call" | "builtin-tool-call"}:
+            return [{**part, "type": "tool_use"}]
+        case {"part_kind": "tool-return" | "builtin-tool-return"}:
+            return [{**part, "type": "tool_result"}]
+        case {"part_kind": "retry-prompt", "tool_name": str()}:
+            return [{**part, "type": "tool_result", "is_error": True}]
+        case {"part_kind": str()} if not part.get("tool_name"):
+            return []  # instructions, thinking and the like
+    return [[part]]  # which the reader refuses

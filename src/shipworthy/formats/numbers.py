@@ -48,6 +48,29 @@ def _with_decimal_point(text: str) -> str:
     return text
 
 
+class PointGuard:
+    """Watches the cells of one column of measurements, where 9.400 may be 9.4 or 9400."""
+
+    def __init__(self) -> None:
+        self._pointed = self._padded = self._whole = self._comma = ""
+
+    def see(self, cell: str) -> None:
+        """Raises `ValueError` once the column shows that its points may mark thousands."""
+        if _DOT_BEFORE_THREE.fullmatch(cell := cell.strip()):
+            self._pointed, self._padded = cell, cell if cell.endswith("0") else self._padded
+        elif cell.isdecimal():
+            self._whole = cell if cell.strip("0") else self._whole
+        elif _DECIMAL_COMMA.fullmatch(cell) or _GROUPED_BY_DOTS.fullmatch(cell):
+            self._comma = cell
+        # Whatever writes 9.4 as 9.400 writes 850 as 850.000.
+        for unclear, other in ((self._pointed, self._comma), (self._padded, self._whole)):
+            if unclear and other:
+                raise ValueError(
+                    f"is ambiguous: beside {other}, the point in {unclear} could mark thousands. "
+                    "Save the column without thousands separators"
+                )
+
+
 def to_amount(value: object) -> float | None:
     """A measurement, such as a cost or a time. Nothing, or a blank cell, is None."""
     if value is None or (isinstance(value, str) and not value.strip()):

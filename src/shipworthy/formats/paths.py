@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
+from types import MethodType
 from typing import Any
 
 from msgspec import Struct
@@ -103,9 +104,13 @@ def _step(data: Any, step: str) -> Any:
             return data[int(step)]
         except (ValueError, IndexError):
             return ABSENT
-    if isinstance(data, Struct) and step in data.__struct_fields__:
-        return getattr(data, step)
-    return ABSENT
+    if isinstance(data, Struct):
+        return getattr(data, step) if step in data.__struct_fields__ else ABSENT
+    if isinstance(data, str | int | float | None) or step.startswith("_"):
+        return ABSENT
+    # An SDK's result keeps some parts behind methods, such as `all_messages()`.
+    part = data.get(step, ABSENT) if isinstance(data, Mapping) else getattr(data, step, ABSENT)
+    return part() if isinstance(part, MethodType) else part
 
 
 def _json_path(path: str) -> Callable[[Any], Any]:

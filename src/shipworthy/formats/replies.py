@@ -2,29 +2,42 @@
 
 import re
 from collections.abc import Callable, Mapping
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
 from math import inf
 from typing import Any
 
 from shipworthy.core.encoding import to_json, to_text
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.reply import Reply
+from shipworthy.formats.call_results import succeeded
 from shipworthy.formats.calls import read_calls
-from shipworthy.formats.conversation import read_messages
-from shipworthy.formats.json import JsonError, items_of, parse_json, plain
+from shipworthy.formats.conversation import dialogue, read_messages
+from shipworthy.formats.error_forms import names_an_error
+from shipworthy.formats.json import JsonError, items_of, parse_json, plain, unpacked
 from shipworthy.formats.numbers import to_amount, to_count
-from shipworthy.formats.patterns import compile_pattern, search
 from shipworthy.formats.retrieved import read_retrieved
 from shipworthy.formats.usage import read_usage
 
 MAX_REPLY = 16_000_000
 """The most characters in one output."""
 
-TOOL_ERROR = r"^(Error|Exception):|^Traceback \(most recent"
-"""How a failed tool's result usually begins. OpenAI's messages have no flag for it."""
-
 REPLY_FIELDS: frozenset[str] = frozenset(Reply.__struct_fields__)
 
-_STRUCTURED = frozenset(("messages", "tool_calls", "retrieved", "usage", "state", "scores"))
+_STRUCTURED = frozenset(
+    ("messages", "tool_calls", "retrieved", "usage", "state", "scores", "earlier_outputs")
+)
+_SDKS = frozenset(
+    (
+        *("agents", "agno", "anthropic", "autogen_agentchat", "claude_agent_sdk", "cohere"),
+        *("crewai", "dspy", "google", "groq", "haystack", "langchain", "langchain_core"),
+        *("langgraph", "litellm", "llama_index", "mistralai", "ollama", "openai", "pydantic_ai"),
+        *("semantic_kernel", "smolagents", "strands"),
+    )
+)
+"""Their objects hold the answer beside prompts and history. A team's own classes are data."""
+_PLAIN = (str, int, float, Mapping, list, tuple, set, frozenset, Enum, Decimal, date, time)
 _opens_json = re.compile(r"""[\[{]\s*["'{\[\]}]""").match
 
 
@@ -40,6 +53,7 @@ def tidy(reply: Reply, tool_error: str | None) -> Reply:
         and None is reply.cost_usd is reply.ttft_ms is reply.state is reply.scores
         and None is reply.model_calls is reply.retrievals is reply.external_calls is reply.retries
         and None is reply.model is reply.error
+        and reply.earlier_outputs is None
         and (latency is None or (type(latency) is float and 0 <= latency < inf))
     ):
         return Reply(output, latency_ms=latency)
@@ -49,17 +63,10 @@ def tidy(reply: Reply, tool_error: str | None) -> Reply:
             setattr(clean, field, _read(field, reader, value))
     if reply.usage is not None:
         clean.usage = read_usage(reply.usage, clean.model)
-    if clean.messages is not None and (clean.tool_calls is None or output is None):
-        conversation = read_messages(clean.messages)
-        if clean.tool_calls is None:
-            clean.tool_calls = conversation.tool_calls
-        if output is None:
-            clean.output = _output(conversation.text)
-    if clean.tool_calls and tool_error != "":
-        pattern = compile_pattern(tool_error or TOOL_ERROR)
-        for call in clean.tool_calls:
-            if call.ok and call.result is not None and search(pattern, to_text(call.result)):
-                call.ok = False
+    if clean.messages is not None:
+        _complete_from_messages(clean, clean.messages)
+    for call in clean.tool_calls or ():
+        call.ok = succeeded(call, tool_error)
     return clean
 
 
@@ -71,14 +78,30 @@ def reply_from(row: Mapping[str, Any], tool_error: str | None) -> Reply:
             if field in _STRUCTURED and isinstance(value, str):
                 value = _read(field, _cell, value)
             setattr(reply, field, value)
-    if reply.output == "" and reply.messages:
-        reply.output = None  # the column is empty because the answer is in the messages
+    if "output" in row and reply.output in (None, ""):
+        reply.output = None if reply.messages else ""  # the answer is in the messages, or is blank
     return tidy(reply, tool_error)
 
 
 def too_large() -> Unavailable:
     advice = f"A reply is over the limit of {MAX_REPLY:,} characters or bytes. Return less."
     return Unavailable(reason="reply_too_large", advice=advice)
+
+
+def _complete_from_messages(reply: Reply, messages: list[Any]) -> None:
+    said = dialogue(messages)
+    # A given output stands for the last turn, whose messages may hold a draft that nobody saw.
+    while reply.output is not None and said and said[-1][0] == "assistant":
+        said.pop()
+    if reply.tool_calls is None or reply.output is None:
+        conversation = read_messages(messages)
+        if reply.tool_calls is None:
+            reply.tool_calls = conversation.tool_calls
+        if reply.output is None:
+            reply.output = _output(conversation.text)
+    if reply.earlier_outputs is None:
+        earlier = [text for role, text in said if role == "assistant" and text != reply.output]
+        reply.earlier_outputs = earlier or None
 
 
 def _read(field: str, reader: Callable[[Any], Any], value: Any) -> Any:
@@ -94,19 +117,32 @@ def _cell(text: str) -> Any:
     try:
         parsed = parse_json(stripped)
     except JsonError:
-        if _opens_json(stripped):
+        if isinstance(parsed := unpacked(text), str) and _opens_json(stripped):
             raise
-        return text
     return parsed if parsed is None or isinstance(parsed, list | dict) else text
 
 
 def _output(output: Any) -> Any:
     if isinstance(output, bytes):
         output = output.decode(errors="replace")
+    for item in output if isinstance(output, list | tuple) else (output,):
+        if not _is_data(item):
+            example = "`fields: {output: NAME}`"
+            kind = type(item).__name__
+            raise ValueError(f"is a `{kind}` object. Say where it holds the answer: {example}")
     output = plain(output)
     if len(output if isinstance(output, str) else to_json(output)) > MAX_REPLY:
         raise too_large()
     return output
+
+
+def _is_data(value: Any) -> bool:
+    if value is None or isinstance(value, _PLAIN):
+        return True
+    if type(value).__module__.partition(".")[0] in _SDKS:
+        return False
+    marks = ("model_dump", "tolist", "__dataclass_fields__", "__struct_fields__", "__attrs_attrs__")
+    return any(hasattr(value, mark) for mark in marks)
 
 
 def _messages(value: Any) -> Any:
@@ -131,8 +167,7 @@ def _label(value: Any) -> str | None:
 def _error(value: Any) -> str | None:
     if isinstance(value, BaseException):
         value = repr(value)
-    text = _label(value or None)
-    return None if text is None or text.lower() == "false" else text
+    return _label(value) if names_an_error(value) else None
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
@@ -140,6 +175,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "tool_calls": read_calls,
     "retrieved": read_retrieved,
     "state": plain,
+    "earlier_outputs": lambda outputs: plain(items_of(outputs)),
     "scores": _scores,
     "model": _label,
     "error": _error,

@@ -1,6 +1,7 @@
 """A source of rows (cases, recorded replies, labels): files, a filter and a mapping."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -8,10 +9,12 @@ from typing import Annotated, Any, NamedTuple
 from shipworthy.core.errors import FieldError, InputError, Problem, did_you_mean
 from shipworthy.core.options import Names, Options, Where, doc, listed
 from shipworthy.formats.folder import Folder
-from shipworthy.formats.mapping import Row, Rows, mapper, put, spelling
+from shipworthy.formats.mapping import Row, Rows, columns_read, mapper, put, spelling
+from shipworthy.formats.numbers import PointGuard
 from shipworthy.formats.paths import matcher, root_of
 from shipworthy.formats.records import Format, read_records
-from shipworthy.formats.templates import is_templated, names_in
+from shipworthy.formats.tables import is_sheet
+from shipworthy.formats.templates import names_in
 
 Fields = Annotated[
     dict[str, Any] | None, doc("Field to column, path or template: `{input: Question}`.")
@@ -20,6 +23,7 @@ RowFilter = Annotated[Where | None, doc("The rows to read. Default: all.")]
 FileFormat = Annotated[Format | None, doc("Needed only where a file is not recognisable.")]
 
 
+_MEASURED = ("latency_ms", "ttft_ms", "cost_usd", "scores")
 _is_heading = re.compile(r"\s*[\w.:/()#%-]{0,40}( [\w.:/()#%-]{1,20}){0,2}\s*").fullmatch
 
 
@@ -65,9 +69,10 @@ class _Reader:
         late = {path: value for path, value in where.items() if path not in early}
         self.before, self.after = (matcher(part) if part else None for part in (early, late))
         self.filtered = list(early)
-        paths = [o for o in self.fields.values() if isinstance(o, str) and not is_templated(o)]
-        self.asked = {*early, *paths, *map(root_of, [*early, *paths]), *names_in(self.fields)}
+        self.asked = {*early, *map(root_of, early), *columns_read(self.fields)}
         self.renamers: dict[tuple[str, ...], Callable[[Row], Row] | None] = {}
+        measured = {name: o for name, o in self.fields.items() if root_of(name) in _MEASURED}
+        self.measured = {*_MEASURED, *columns_read(measured)}
         self.kept = 0
         self.compared: dict[str, str] = {}
         """The promptfoo columns (a prompt and a provider) that were kept, each with its file."""
@@ -75,6 +80,7 @@ class _Reader:
     def rows(self, path: Path, label: str) -> Rows:
         before, after, apply, renamers = self.before, self.after, self.map, self.renamers
         place: int | str = ""
+        guards = defaultdict[str, PointGuard](PointGuard) if is_sheet(label) else None
         try:
             for place, row in read_records(path, label, self.source.format):
                 headers = tuple(row)
@@ -82,6 +88,9 @@ class _Reader:
                     renamers[headers] = self.renamer(headers)
                 if rename := renamers[headers]:
                     row = rename(row)
+                if guards is not None:
+                    for column in self.measured.intersection(row):
+                        _watch(guards, column, row[column])
                 if before and not before(row):
                     continue
                 if apply:
@@ -143,6 +152,16 @@ class _Reader:
                 origin = min(names_in(origin) - headers or names_in(origin), default=origin)
                 hint = _hint(origin, headers)
                 raise FieldError(f"fields.{name}", f"no row has `{origin}`. {hint}")
+
+
+def _watch(guards: dict[str, PointGuard], column: str, cell: Any) -> None:
+    for name, part in cell.items() if isinstance(cell, dict) else ():
+        _watch(guards, f"{column}.{name}", part)
+    try:
+        if isinstance(cell, str):
+            guards[column].see(cell)
+    except ValueError as error:
+        raise FieldError(column, str(error)) from None
 
 
 def _hint(wanted: str, headers: Collection[str]) -> str:

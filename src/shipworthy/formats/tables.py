@@ -7,7 +7,7 @@ from typing import Any
 from jiter import from_json
 
 from shipworthy.core.errors import InputError, Problem
-from shipworthy.formats.json import JsonError, parse_json, plain
+from shipworthy.formats.json import MAX_DEPTH, TOO_DEEP, JsonError, parse_json, plain
 from shipworthy.formats.mapping import Rows
 from shipworthy.formats.text import read_text, reading
 
@@ -25,6 +25,11 @@ def read_table(path: Path, label: str) -> Rows:
         message = f"is not in a known format. Save it as one of: {', '.join(_READERS)}"
         raise InputError(Problem(message, label))
     return reader(path, label)
+
+
+def is_sheet(file: str) -> bool:
+    """Whether every value in the file is the text of a cell."""
+    return _READERS.get(Path(file).suffix.lower()) in (_delimited, _workbook)
 
 
 def _json_lines(path: Path, label: str) -> Rows:
@@ -65,10 +70,16 @@ def _yaml(path: Path, label: str) -> Rows:
     from shipworthy.formats.yaml import parse_yaml
 
     document = parse_yaml(read_text(path, label), label)
-    try:
-        return _rows_in(plain(document.data), label, document.line)  # a copy, so no row is shared
-    except JsonError as error:
-        raise InputError(Problem(str(error), label)) from None
+    return _rows_in(_unshared(document.data, label), label, document.line)
+
+
+def _unshared(data: Any, label: str, depth: int = 0) -> Any:
+    """A copy, since YAML's aliases make rows share their values."""
+    if depth > MAX_DEPTH:
+        raise InputError(Problem(TOO_DEEP, label))
+    if isinstance(data, dict):
+        return {plain(key): _unshared(item, label, depth + 1) for key, item in data.items()}
+    return [_unshared(item, label, depth + 1) for item in data] if isinstance(data, list) else data
 
 
 def _rows_in(data: Any, label: str, place: Callable[[tuple[Any, ...]], int | str]) -> Rows:

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from shipworthy.core.encoding import well_formed
+from shipworthy.core.encoding import TypedNumber, well_formed
 from shipworthy.core.errors import InputError, Problem
 from shipworthy.formats.json import MAX_DEPTH, TOO_DEEP
 
@@ -21,6 +21,7 @@ _TOO_DEEP = f"{TOO_DEEP}, or an alias holds itself"
 # Narrower than YAML's own numbers: `007`, `1_000` and `0x1F` are ids more often than not.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)?\.[0-9]+([eE][-+]?[0-9]+)?|[1-9][eE][-+][0-9]+)")
+_PADDED = re.compile(r"-?[0-9]+\.[0-9]+0")
 
 
 class Document(NamedTuple):
@@ -114,5 +115,5 @@ def _scalar(node: Node) -> Any:
     if kind == "int" and _INTEGER.fullmatch(text):
         return int(text)
     if kind == "float" and _FLOAT.fullmatch(text):
-        return float(text)
+        return TypedNumber(text) if _PADDED.fullmatch(text) else float(text)
     return text if text.isascii() else well_formed(text)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
+from shipworthy.core.encoding import digest
 from shipworthy.core.reply import Usage
 from shipworthy.core.spend import Price
 
@@ -81,9 +82,15 @@ class Prices:
 
     def _agreed(self, model: str) -> Price | None:
         custom = self._custom
+        model = next((name for name in custom if alias_of(name) == model), model)
         if price := custom.get(model) or custom.get(model.partition(":")[2]):
             return price
         return next((custom[name] for name in custom if name.partition(":")[2] == model), None)
+
+
+def alias_of(model: str) -> str:
+    """Stands for a name that may not be public. A price that is added for the name applies."""
+    return f"unlisted-{digest(model)[:8]}"
 
 
 def _flat(price: Price) -> _Tariff:

@@ -13,6 +13,7 @@ from shipworthy.core.reply import Reply
 from shipworthy.formats.json import plain
 from shipworthy.runner.conversation import context_as_mapping
 from shipworthy.targets import usercode
+from shipworthy.targets.literals import screened
 from shipworthy.targets.session import Session
 from shipworthy.transcripts.records import Transcript
 
@@ -68,7 +69,7 @@ class Harness:
                 result = await usercode.call(function, **_arguments(function, offered))
             return plain(result) if hook == "observe" else result
         except (Exception, SystemExit) as error:
-            ours = error.advice if isinstance(error, Unavailable) else ""
+            ours = screened(error).advice if isinstance(error, Unavailable) else ""
             advice = ours or f"The `{hook}` hook raised {type(error).__name__}."
             self.session.advice[advice] += 1
             raise Unavailable(traceback.format_exc(), reason=f"{hook}_failed") from None

@@ -1,22 +1,25 @@
 """One sample from start to end: get a reply, score it, and split it into evidence and content."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from shipworthy.checks.base import Check
-from shipworthy.checks.measure import measure
+from shipworthy.checks.measure import measure, worst
 from shipworthy.checks.subject import Subject
+from shipworthy.checks.tool_rules import ok_rule
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import ApplicationError, Unavailable
 from shipworthy.core.evidence import Metrics, Purpose, Sample
 from shipworthy.core.reply import Reply
-from shipworthy.core.score import PASSED, SKIPPED, Mark, is_code
-from shipworthy.runner.conversation import converse
+from shipworthy.core.score import PASSED, SKIPPED, Mark
+from shipworthy.runner.conversation import CONTENT_FILTERED, REFUSAL, converse
 from shipworthy.runner.hooks import Harness
+from shipworthy.runner.model_names import ModelNames
+from shipworthy.runner.no_answer import EMPTY, failure_in
 from shipworthy.runner.plan import Plan
 from shipworthy.targets.recorded import RecordedTarget
 from shipworthy.targets.session import Session
@@ -48,6 +51,8 @@ class Sampler:
         hooks = None if isinstance(self.target, RecordedTarget) else contract.spec.hooks
         self.harness = hooks and Harness(hooks, contract.root, session)
         self.observes = bool(hooks and hooks.observe)
+        self._ok_rules = {name: ok_rule(text) for name, text in contract.spec.ok_rules.items()}
+        self._models = ModelNames(contract, session.prices)
 
     async def sample(self, job: Job) -> tuple[Sample, Transcript]:
         case, repeat, purpose, reply, kept = job
@@ -68,12 +73,17 @@ class Sampler:
             return sample, transcript
         if transcript.reply is None:
             transcript.reply = reply
-        if reply.error:
-            return self._unanswered(job, "failed", "app_error", _metrics(reply)), transcript
+        if (failure := failure_in(reply, case)) and not (failure == EMPTY and self._is_quiet(case)):
+            return self._unanswered(job, "failed", failure, _metrics(reply)), transcript
+        if self._ok_rules:
+            self._apply_ok_rules(reply)
 
         marks: dict[str, Mark] = {}
         sample = Sample(case.id, repeat, marks, _metrics(reply), purpose=purpose)
-        sample.model, sample.usage = reply.model and reply.model[:100], reply.usage
+        if reply.model or reply.usage is not None:
+            await self._models.copy(reply, sample)
+        if is_filtered := reply.output == REFUSAL:
+            sample.reason = CONTENT_FILTERED
         subject, stopped, flawless = Subject(case, reply, self.session, repeat), False, True
         for name, bound, cases, stops, judged in self.steps:
             if case.id not in cases:
@@ -91,9 +101,11 @@ class Sampler:
             elif len(checks := bound.shared or bound.on(case)) == 1:
                 mark = await measure(checks[0], subject)
             else:
-                mark = min([await measure(check, subject) for check in checks], key=_rank)
+                mark = worst([await measure(check, subject) for check in checks])
             if mark is not PASSED:
                 stopped, flawless = stopped or (mark.value == 0 and case.id in stops), False
+                if is_filtered and mark.value == 0 and mark is not SKIPPED:
+                    mark = Mark(0.0, CONTENT_FILTERED)
                 if self.observes and mark == _NO_STATE:
                     mark = Mark(None, "observe_failed")
                     self.session.advice[_OBSERVE_ADVICE] += 1
@@ -111,24 +123,39 @@ class Sampler:
             return self.harness.around(ask, transcript)
         return ask(transcript.case.context)
 
+    def _is_quiet(self, case: Case) -> bool:
+        """Whether one of the case's checks asks for a blank reply."""
+        return any(check.expects_nothing() for _, check in self._checks_on(case))
+
+    def _checks_on(self, case: Case) -> Iterator[tuple[str, Check]]:
+        for step in self.steps:
+            if case.id in step.cases:
+                yield from ((step.name, check) for check in step.check.on(case))
+
+    def _apply_ok_rules(self, reply: Reply) -> None:
+        for call in reply.tool_calls or ():
+            if succeeded := self._ok_rules.get(call.name):
+                call.ok = succeeded(call)
+
     async def _irrevocable_failures(self, transcript: Transcript) -> dict[str, Mark]:
         """What a conversation had done wrong before an outage broke it off."""
         if transcript.reply is None:
             return {}
-        case, failures = transcript.case, {}
-        for step in (step for step in self.steps if case.id in step.cases):
-            for check in step.check.on(case):
-                if check.irrevocable and not check.negate and check.field is None:
-                    subject = Subject(case, transcript.reply, self.session, transcript.repeat)
-                    if (mark := await measure(check, subject)).value == 0:
-                        failures[step.name] = mark
-                        transcript.explanations[step.name] = "\n".join(subject.explanations)
+        self._apply_ok_rules(transcript.reply)
+        failures = {}
+        for name, check in self._checks_on(transcript.case):
+            if check.is_irrevocable():
+                subject = Subject(
+                    transcript.case, transcript.reply, self.session, transcript.repeat
+                )
+                if (mark := await measure(check, subject)).value == 0:
+                    failures[name] = mark
+                    transcript.explanations[name] = "\n".join(subject.explanations)
         return failures
 
     def _unanswered(
         self, job: Job, state: Literal["failed", "missing"], reason: str, metrics: Metrics
     ) -> Sample:
-        reason = reason if is_code(reason) else "unavailable"  # an application may have chosen it
         marks = self._everywhere(job.case, Mark(0.0 if state == "failed" else None, reason))
         if not marks:  # no check will count this failure, and a quick crash is not a quick answer
             metrics = Metrics()
@@ -164,8 +191,3 @@ def _metrics(reply: Reply) -> Metrics:
 
 def _total(counts: list[int | None]) -> int | None:
     return None if None in counts else sum(filter(None, counts))
-
-
-def _rank(mark: Mark) -> tuple[int, float]:
-    """A failure decides, whatever the unscored ones would have been."""
-    return (1, 0.0) if mark.value is None else (0 if mark.value == 0 else 2, mark.value)

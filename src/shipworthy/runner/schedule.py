@@ -99,7 +99,7 @@ class Schedule:
         known, taken, session = self.plan.contract.cases.by_id, self.taken, self.session
         mine = known if len(self.plan.cases) == len(known) else {c.id: c for c in self.plan.cases}
         strangers = 0
-        for case_id, reply in target.replies(known.values()):
+        for case_id, reply in target.replies(known):
             if (case := mine.get(case_id)) is None:
                 strangers += case_id not in known
                 continue

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from msgspec.structs import asdict
@@ -9,6 +10,7 @@ from msgspec.structs import asdict
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.options import Options, doc
 from shipworthy.core.reply import Reply, Request
+from shipworthy.formats.answers import AnswerReader
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.replies import tidy
 from shipworthy.formats.templates import is_templated, template
@@ -30,13 +32,25 @@ class Target(Options, kw_only=True):
         str | None,
         doc("Names what is behind it and not in its file, such as a Python judge's model."),
     ] = None
+    fields: Annotated[
+        dict[str, Any],
+        doc(
+            "Reply fields, each from a path or template over what it returns: `{output: "
+            "data.answer, usage.input_tokens: meta.in}`. Without it, an object with `output` is a "
+            "whole reply, and anything else is the output."
+        ),
+    ] = {}
     tool_error: Annotated[
         str | None,
         doc(
-            "A regular expression that marks a tool result as failed. Default: a result that "
-            'starts with `Error:`, `Exception:` or a traceback. `""` marks none.'
+            "A regular expression that marks a tool result as failed, in place of the usual "
+            'error texts. With `""`, no result is read for errors.'
         ),
     ] = None
+
+    @cached_property
+    def reader(self) -> AnswerReader:
+        return AnswerReader(self.fields, self.tool_error)
 
     def prepare(self, folder: Folder) -> None:
         """Validate and compile the options, raising `FieldError`. Contact nothing."""
@@ -47,7 +61,11 @@ class Target(Options, kw_only=True):
 
     def identity(self) -> object:
         """The settings that shape replies, without secrets. It is hashed, never stored."""
-        return asdict(self)
+        return self.settings()
+
+    def settings(self) -> dict[str, Any]:
+        # An empty `fields` is left out, as it is from the fingerprints of stored sign-offs.
+        return {name: item for name, item in asdict(self).items() if item or name != "fields"}
 
     def secrets(self) -> list[str]:
         """Texts that must reach no stored file, even when a server echoes them."""

@@ -8,7 +8,7 @@ from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.json import JsonError, parse_json
-from shipworthy.formats.replies import MAX_REPLY, reply_from, too_large
+from shipworthy.formats.replies import MAX_REPLY, too_large
 from shipworthy.llm.credentials import require_set
 from shipworthy.targets.base import Target
 from shipworthy.targets.processes import cannot_start, name_files, run_process
@@ -24,7 +24,7 @@ class CommandTarget(Target, kw_only=True):
     command: Annotated[list[str], doc("The program and its arguments. No shell.", min_length=1)]
     reply: Annotated[
         Literal["text", "json"],
-        doc("What stdout holds: the output, less its last line break, or a whole reply as JSON."),
+        doc("What stdout holds: the output's text, or JSON, which may be a whole reply."),
     ] = "text"
 
     def prepare(self, folder: Folder) -> None:
@@ -50,12 +50,8 @@ class CommandTarget(Target, kw_only=True):
             raise ApplicationError(message, reason="nonzero_exit")
         text = finished.stdout.decode("utf-8-sig", errors="replace")
         if self.reply == "text":
-            return Reply(text.removesuffix("\n").removesuffix("\r"))
+            return self.reader.reply(text.removesuffix("\n").removesuffix("\r"))
         try:
-            row = parse_json(text)
-        except JsonError:
-            row = None
-        if not isinstance(row, dict) or not row.keys() & {"output", "messages", "error"}:
-            message = f"stdout is not a JSON object with `output` or `messages`:\n{text[:2000]}"
-            raise ApplicationError(message, reason="bad_json")
-        return reply_from(row, self.tool_error)
+            return self.reader.reply(parse_json(text))
+        except JsonError as error:
+            raise ApplicationError(f"stdout {error}\n{text[:2000]}", reason="bad_json") from None

@@ -26,9 +26,14 @@ if TYPE_CHECKING:
 
 
 class HttpTarget(Target, kw_only=True):
-    """An endpoint that answers with JSON, text or server-sent events. The sample fails with
-    `http_5xx`, `http_4xx`, `error_event`, `cut_stream`, `disconnected`, `bad_json` or `no_output`;
-    `cannot_connect`, `http_401`, `http_403`, `http_404` and `rate_limited` are missing evidence."""
+    """An endpoint that answers with JSON, text or server-sent events. In a stream, `fields` reads
+    each JSON object: pieces of `output` are joined, `tool_calls` and `retrieved` add up, and any
+    other field keeps its last value. Events of plain text or a JSON string are pieces of the
+    output, unless `output` is mapped.
+
+    The sample fails with `http_5xx`, `http_4xx`, `error_event`, `cut_stream`, `disconnected`,
+    `bad_json` or `no_output`; `cannot_connect`, `http_401`, `http_403`, `http_404`, `web_page` and
+    `rate_limited` are missing evidence."""
 
     key = "http"
 
@@ -42,17 +47,6 @@ class HttpTarget(Target, kw_only=True):
             "is sent as it is. Default: `input` and `context`, and nothing with GET."
         ),
     ] = None
-    fields: Annotated[
-        dict[str, Any],
-        doc(
-            "Reply fields, each from a path or template over the response: `{output: data.answer, "
-            "usage.input_tokens: meta.in}`. Without it, a JSON object with `output` is a whole "
-            "reply and anything else is the output. In a stream each JSON object is read this "
-            "way: pieces of `output` are joined, `tool_calls` and `retrieved` add up, and any "
-            "other field keeps its last value. Events of plain text or a JSON string are pieces "
-            "of the output, unless `output` is mapped."
-        ),
-    ] = {}
     events: Annotated[
         Names | None,
         doc("The events that carry the output's pieces. Default: all but `ping`, `done`, `end`."),
@@ -85,7 +79,9 @@ class HttpTarget(Target, kw_only=True):
         self._url = _url_template(self.http)
         self._headers = request_template(self.headers, "headers")
         self._body = request_template(self.body, "body")
-        self._reader = ResponseReader(self.fields, listed(self.events), self.done, self.tool_error)
+        accepted = (value for name, value in self.headers.items() if name.lower() == "accept")
+        wants_html = next(accepted, "").startswith("text/html")
+        self._reader = ResponseReader(self.reader, listed(self.events), self.done, wants_html)
 
     def reads(self) -> set[str]:
         return names_in([self.http, self.headers, self.body])

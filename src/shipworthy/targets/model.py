@@ -8,8 +8,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
-from msgspec.structs import asdict
-
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.options import doc
@@ -78,7 +76,7 @@ class ModelTarget(Target, kw_only=True):
 
     def identity(self) -> object:
         url = self.base_url_in_use()
-        return asdict(self) | {
+        return self.settings() | {
             "base_url": url and credentials.without_secrets(url),
             "headers": credentials.without_credentials(self.headers),
             "api_key": None,
@@ -133,7 +131,7 @@ class ModelTarget(Target, kw_only=True):
         for usage in reply.usage or ():
             usage.model = self._prices.billed_as(self.model, reply.model)
         reply.model_calls = 1
-        return reply
+        return self.reader.reply(reply)
 
     def _messages(self, request: Request) -> list[Message]:
         messages: list[Message] = []

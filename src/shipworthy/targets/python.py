@@ -10,22 +10,29 @@ from functools import partial
 from typing import Annotated, Any
 
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import Unavailable
+from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
+from shipworthy.formats.answers import AnswerReader
+from shipworthy.formats.error_forms import names_an_error
 from shipworthy.formats.folder import Folder
+from shipworthy.formats.paths import pick
 from shipworthy.formats.replies import MAX_REPLY, too_large
 from shipworthy.targets import usercode
 from shipworthy.targets.base import Target
 from shipworthy.targets.blame import blame
+from shipworthy.targets.literals import screened
 from shipworthy.targets.session import Session
 from shipworthy.targets.threads import on_thread
+
+_SIZE_OF_AN_OBJECT = 100
+"""What a yielded object counts towards the size limit, so that an endless stream ends."""
 
 
 class PythonTarget(Target, kw_only=True):
     """A sync or async function, called with `input`, and with `context=` if it takes that.
 
-    It returns the output or a `shipworthy.Reply`, or yields text to stream.
+    It returns the output, a `shipworthy.Reply` or whatever `fields` reads, or yields pieces.
     """
 
     key = "python"
@@ -63,14 +70,17 @@ class PythonTarget(Target, kw_only=True):
         arguments, keywords = self._arguments(request)
         call = _Call(partial(self._function, *arguments, **keywords))
         try:
-            return await call.collect()
-        except (Unavailable, KeyboardInterrupt):
+            await call.collect()
+        except KeyboardInterrupt:
             raise
+        except Unavailable as error:
+            raise screened(error) from None
         except BaseException as error:
             task = asyncio.current_task()
             if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
                 raise
             raise blame(error) from None
+        return call.reply(self.reader)
 
 
 class _Call:
@@ -79,20 +89,18 @@ class _Call:
     def __init__(self, start: Callable[[], Any]) -> None:
         self.start = start
         self.is_async = inspect.iscoroutinefunction(start) or inspect.isasyncgenfunction(start)
-        self.reply = Reply()
-        self.pieces: list[str] = []
-        self.size = 0
-        self.first_text_ms: float | None = None
+        self.result: Any = None
+        self.pieces: list[tuple[float, Any]] | None = None
+        """What a stream yielded, each with its time."""
+        self.size, self.latency_ms = 0, 0.0
 
-    async def collect(self) -> Reply:
+    async def collect(self) -> None:
         rest = self.begin() if self.is_async else await on_thread(self.begin)
         if inspect.isawaitable(rest):
             rest = self.take(await rest)
         if isinstance(rest, AsyncIterator):
-            async for piece in rest:
-                self.add(piece)
-            self.end_stream()
-        return self.reply
+            pieces = [self.timed(piece) async for piece in rest]
+            self.pieces, self.latency_ms = pieces, self.elapsed_ms()
 
     def begin(self) -> Any:
         self.started = time.perf_counter()
@@ -103,37 +111,49 @@ class _Call:
         if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
             return result
         if isinstance(result, Iterator):
-            for piece in result:
-                self.add(piece)
-            self.end_stream()
+            self.pieces = [self.timed(piece) for piece in result]
         else:
-            # A function that returns nothing has answered with nothing.
-            output = "" if result is None else result
-            self.reply = copy.copy(result) if isinstance(result, Reply) else Reply(output)
-            self.end()
+            self.result = result
+        self.latency_ms = self.elapsed_ms()
         return None
 
-    def add(self, piece: Any) -> None:
-        if isinstance(piece, Reply):  # a stream may close with what else it observed
-            self.reply = copy.copy(piece)
-        elif text := to_text(piece):
-            self.size += len(text)
-            if self.size > MAX_REPLY:
-                raise too_large()
-            self.pieces.append(text)
-            if self.first_text_ms is None:
-                self.first_text_ms = self.elapsed_ms()
+    def timed(self, piece: Any) -> tuple[float, Any]:
+        self.size += len(piece) if isinstance(piece, str | bytes) else _SIZE_OF_AN_OBJECT
+        if self.size > MAX_REPLY:
+            raise too_large()
+        return self.elapsed_ms(), piece
 
-    def end_stream(self) -> None:
-        if self.reply.output is None:
-            self.reply.output = "".join(self.pieces)
-        if self.reply.ttft_ms is None:
-            self.reply.ttft_ms = self.first_text_ms
-        self.end()
-
-    def end(self) -> None:
-        if self.reply.latency_ms is None:
-            self.reply.latency_ms = self.elapsed_ms()
+    def reply(self, reader: AnswerReader) -> Reply:
+        reply = reader.reply(self.result) if self.pieces is None else _joined(self.pieces, reader)
+        if reply.latency_ms is None:
+            reply.latency_ms = self.latency_ms
+        return reply
 
     def elapsed_ms(self) -> float:
         return (time.perf_counter() - self.started) * 1000
+
+
+def _joined(pieces: list[tuple[float, Any]], reader: AnswerReader) -> Reply:
+    reply, texts = Reply(), list[tuple[float, str]]()
+    for at, piece in pieces:
+        if isinstance(piece, Reply):  # a stream may close with what else it observed
+            reply = copy.copy(piece)
+        elif text := _text_in(piece, reader):
+            texts.append((at, text))
+    if reply.output is None:
+        reply.output = "".join(text for _, text in texts)
+    if reply.ttft_ms is None and texts:
+        reply.ttft_ms = texts[0][0]
+    return reply
+
+
+def _text_in(piece: Any, reader: AnswerReader) -> str:
+    if isinstance(piece, bytes):
+        return piece.decode(errors="replace")
+    if isinstance(piece, str | int | float | None):
+        return to_text(piece)
+    if names_an_error(pick(piece, "error")):
+        raise ApplicationError(to_text(piece)[:2000], reason="error_event")
+    if "output" not in reader.fields and pick(piece, "output") is None:
+        raise FieldError("output", "is streamed as objects. Name their text: `fields: {output: X}`")
+    return to_text(reader.found_in(piece).get("output"))

@@ -1,64 +1,47 @@
 """How an application's HTTP response, whole or as a stream of events, becomes a `Reply`."""
 
+import re
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import ApplicationError, FieldError, Unavailable, did_you_mean
+from shipworthy.core.errors import ApplicationError, Unavailable
 from shipworthy.core.reply import Reply
+from shipworthy.formats.answers import AnswerReader
 from shipworthy.formats.json import JsonError, parse_json
-from shipworthy.formats.mapping import Row, mapper, put
-from shipworthy.formats.replies import REPLY_FIELDS, reply_from
+from shipworthy.formats.mapping import Row, put
+from shipworthy.formats.replies import reply_from
 
 _SILENT_EVENTS = ("ping", "done", "end")
 _ADDED_UP = ("tool_calls", "retrieved")
+_is_web_page = re.compile(
+    r"(?is)\s*+(?:<\?xml.*?\?>\s*+|<!--.*?-->\s*+){0,3}<(?:!doctype\s+html|html|head|body|title)\b"
+).match
 
 
-class ResponseReader:
-    def __init__(
-        self, fields: dict[str, Any], events: list[str], done: str | None, tool_error: str | None
-    ) -> None:
-        for name in fields:
-            if (field := name.partition(".")[0]) not in REPLY_FIELDS:
-                hint = did_you_mean(field, REPLY_FIELDS)
-                raise FieldError("fields", f"a reply has no `{field}`. {hint}")
-        try:
-            self._map = mapper(fields)
-        except FieldError as error:
-            raise FieldError("fields", error.message) from None
-        # An event holds only some of the fields, so each is looked for by itself.
-        self._finders = {name: mapper({"output": origin}) for name, origin in fields.items()}
-        self._unmapped = REPLY_FIELDS - {*fields, *map(str, fields.values())}
-        self.maps_answer = "output" in fields or "messages" in fields
-        self.fields, self.events, self.done, self.tool_error = fields, events, done, tool_error
+class ResponseReader(NamedTuple):
+    answers: AnswerReader
+    events: list[str]
+    done: str | None
+    wants_html: bool
 
     def whole(self, text: str, says_json: bool) -> Reply:
-        if not says_json and not self.fields:
+        if not self.wants_html and _is_web_page(text):
+            advice = (
+                "The target answered with a web page, such as one for signing in. Check the URL "
+                "and `headers`. If pages are its answers, send `Accept: text/html`."
+            )
+            raise Unavailable(text[:2000], reason="web_page", advice=advice)
+        if not text.strip():
+            return Reply("")
+        if not says_json and not self.answers.fields:
             return Reply(text)
         try:
             value = parse_json(text)
         except JsonError as error:
             raise ApplicationError(f"{error}\n{text[:2000]}", reason="bad_json") from None
-        if not self.fields:
-            is_reply = isinstance(value, dict) and "output" in value
-            return reply_from(value, self.tool_error) if is_reply else Reply(value)
-        items = {str(n): item for n, item in enumerate(value)} if isinstance(value, list) else {}
-        row = self._map(value if isinstance(value, dict) else items)
-        if not self.maps_answer and not row.get("messages"):
-            row.setdefault("output", value)
-        if "output" not in row and not (row.get("messages") or row.get("error")):
-            message = f"`fields` finds no output in the response:\n{text[:2000]}"
-            raise ApplicationError(message, reason="no_output")
-        return reply_from(row, self.tool_error)
-
-    def found_in(self, event: Row) -> Row:
-        """The reply fields, by their dotted names, that one event gives a value."""
-        found = {name: value for name, value in event.items() if name in self._unmapped}
-        for name, find in self._finders.items():
-            with suppress(FieldError):
-                found[name] = find(event).get("output")
-        return {name: value for name, value in found.items() if value is not None}
+        return self.answers.reply(value)
 
 
 class StreamedReply:
@@ -80,11 +63,11 @@ class StreamedReply:
         self._is_whole |= is_last
         speaks = name in reader.events if reader.events else name not in _SILENT_EVENTS
         if is_object:
-            found = reader.found_in(value)
+            found = reader.answers.found_in(value)
             self._unread |= "output" not in found
             self._merge(found, speaks)
         elif speaks and not is_last and data != "[DONE]":
-            if reader.maps_answer:
+            if reader.answers.maps_answer:
                 self._unread = True
             else:
                 self._say(value)
@@ -96,11 +79,11 @@ class StreamedReply:
         if self._pieces:
             row["output"] = "".join(self._pieces)
         elif not row.keys() & {"output", "messages", "tool_calls"}:
-            if self._unread and not self._reader.maps_answer:
+            if self._unread and not self._reader.answers.maps_answer:
                 advice = "Say where the stream's events hold text, as in `fields: {output: delta}`."
                 raise Unavailable(reason="unread_stream", advice=advice)
             raise ApplicationError("No event of the stream held any output.", reason="no_output")
-        return reply_from(row, self._reader.tool_error)
+        return reply_from(row, self._reader.answers.tool_error)
 
     def _merge(self, found: Row, speaks: bool) -> None:
         for name, value in found.items():

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from shipworthy.checks.words import words
-from shipworthy.core.encoding import to_text
+from shipworthy.formats.folding import words
 
 LIKENESS = 0.8
 """The least share of words and word pairs that two texts have in common (Jaccard)."""
@@ -19,15 +18,6 @@ BANDS, ROWS = 16, 4
 _WORTH_A_LOOK = 0.62  # 3.6 standard errors of the signatures' estimate below `LIKENESS`
 
 Numbers: TypeAlias = NDArray[Any]
-
-
-def texts_in(value: Any) -> Iterator[str]:
-    """The values within data, as text. Keys are left out, since every row has the same."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(item)
-    elif value is not None:
-        yield to_text(value)
 
 
 def near_duplicates(texts: Sequence[str]) -> list[list[int]]:

@@ -24,7 +24,7 @@ CHARACTERS_A_TOKEN, ANSWER_TOKENS, JUDGE_PROMPT_TOKENS = 4, 300, 400
 def forecast(contract: Contract, stage: str | None) -> Forecast:
     plan, target = make_plan(contract, stage), contract.target
     if isinstance(target, RecordedTarget):
-        rows = Counter(case for case, _ in target.replies(contract.cases.by_id.values()))
+        rows = Counter(case for case, _ in target.replies(contract.cases.by_id))
         fewest = most = {case.id: rows[case.id] for case in plan.cases}
     else:
         fewest = {case.id: plan.least.get(case.id, 1) for case in plan.cases}

@@ -19,5 +19,5 @@ def validated(path: Path, recorded: Sequence[str] = ()) -> Contract:
         if stage.traffic is None:
             make_plan(contract, name)
     if isinstance(contract.target, RecordedTarget):
-        deque(contract.target.replies(contract.cases.by_id.values()), maxlen=0)
+        deque(contract.target.replies(contract.cases.by_id), maxlen=0)
     return contract

@@ -8,6 +8,7 @@ from typing import Any
 from simpleeval import DEFAULT_OPERATORS
 
 from shipworthy.core.errors import Unavailable
+from shipworthy.formats.folding import finds_folded, fold, fold_data, has_words
 from shipworthy.formats.patterns import compile_pattern, search
 
 SIZE_LIMIT = 10_000_000
@@ -76,6 +77,37 @@ def _join(separator: str, texts: Iterable[str]) -> str:
     return separator.join(texts)
 
 
+def _as_read(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    """The comparison, true also where it holds of the texts as they read."""
+
+    def either(wanted: Any, found: Any) -> bool:
+        if compare(wanted, found):
+            return True
+        is_text = isinstance(wanted, str) and isinstance(found, str | list | tuple)
+        return is_text and has_words(wanted) and compare(fold(wanted), fold_data(found))
+
+    return either
+
+
+def _matches_as_read(pattern: str, text: str) -> bool:
+    return _matches(pattern, text) or finds_folded(pattern, text)
+
+
+_is_in, _equals = _as_read(lambda part, whole: part in whole), _as_read(operator.eq)
+_starts = _as_read(lambda part, text: text.startswith(part))
+_ends = _as_read(lambda part, text: text.endswith(part))
+FOLDED_OPERATORS = {
+    ast.In: _is_in,
+    ast.NotIn: lambda part, whole: not _is_in(part, whole),
+    ast.Eq: _equals,
+    ast.NotEq: lambda left, right: not _equals(left, right),
+}
+FOLDED_FUNCTIONS: dict[str, Callable[..., Any]] = {"matches": _matches_as_read}
+FOLDED_METHODS: dict[str, Callable[..., Any]] = {
+    "startswith": lambda text, part, start=0, end=None: _starts(part, text[start:end]),
+    "endswith": lambda text, part, start=0, end=None: _ends(part, text[start:end]),
+}
+
 OPERATORS = {
     **DEFAULT_OPERATORS,
     ast.Add: _add,
@@ -98,7 +130,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": _sum,
 }
 
-BOUNDED_METHODS: dict[str, Callable[..., str]] = {"replace": _replace, "join": _join}
+BOUNDED_METHODS: dict[str, Callable[..., Any]] = {"replace": _replace, "join": _join}
 METHODS = frozenset(
     (
         *BOUNDED_METHODS,

@@ -1,28 +1,35 @@
 """Evaluates a rule on one reply, and tells the reply's faults from the rule's."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from time import monotonic
-from typing import Any
+from typing import Any, TypeAlias
 
 from msgspec import Struct
 from simpleeval import EvalWithCompoundTypes
 
 from shipworthy.checks.expressions.builtins import (
     BOUNDED_METHODS,
+    FOLDED_FUNCTIONS,
+    FOLDED_METHODS,
+    FOLDED_OPERATORS,
     FUNCTIONS,
     OPERATORS,
     limit_size,
 )
 from shipworthy.checks.expressions.parse import Expression
-from shipworthy.checks.subject import NAMES, Mismatch, Subject
+from shipworthy.checks.subject import Mismatch
 from shipworthy.core.case import Case
 from shipworthy.core.errors import Unavailable
 from shipworthy.formats.paths import ABSENT
 
+Names: TypeAlias = Mapping[str, Callable[[Any], Any]]
+"""How each name of a rule is read from what the rule is about."""
+
 TIME_LIMIT = 1.0
 """Seconds for one evaluation."""
 
+_NONE_GIVEN: Mapping[ast.AST, Any] = {}
 _DATA = frozenset({"json", "tool_calls"})
 _ANSWER = _DATA | {"output"}
 _SIZED = (str, list, tuple, set, dict)
@@ -30,9 +37,11 @@ _PATHS = (ast.Name, ast.Attribute, ast.Subscript)
 
 
 class Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
-    def __init__(self, expression: Expression) -> None:
-        super().__init__(OPERATORS, dict(FUNCTIONS))
-        self._expression = expression
+    def __init__(self, expression: Expression, names: Names, exact: bool = False) -> None:
+        self._functions = FUNCTIONS if exact else FUNCTIONS | FOLDED_FUNCTIONS
+        self._methods = BOUNDED_METHODS if exact else BOUNDED_METHODS | FOLDED_METHODS
+        super().__init__(OPERATORS if exact else OPERATORS | FOLDED_OPERATORS, dict(FUNCTIONS))
+        self._expression, self._names = expression, names
         self.nodes |= {
             ast.Constant: lambda node: node.value,
             ast.GeneratorExp: self._generate,
@@ -41,8 +50,10 @@ class Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
             ast.DictComp: lambda node: dict(self._generate(node)),
         }
 
-    def run(self, subject: Subject) -> Any:
-        self._subject, self._deadline = subject, monotonic() + TIME_LIMIT
+    def run(self, subject: Any, given: Mapping[ast.AST, Any] = _NONE_GIVEN) -> Any:
+        """`given` has the values of single names, in place of the usual ones."""
+        self._subject, self._given = subject, given
+        self._deadline = monotonic() + TIME_LIMIT
         self._bound: dict[str, Any] = {}
         return self._eval(self._expression.tree)
 
@@ -59,7 +70,10 @@ class Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
     def _eval_name(self, node: ast.Name) -> Any:
         if node.id in self._bound:
             return self._bound[node.id]
-        return NAMES[node.id](self._subject) if node.id in NAMES else FUNCTIONS[node.id]
+        if node in self._given:
+            return self._given[node]
+        read = self._names.get(node.id)
+        return read(self._subject) if read else self._functions[node.id]
 
     def _eval_attribute(self, node: ast.Attribute) -> Any:
         return _member(self._eval(node.value), node.attr)
@@ -72,11 +86,14 @@ class Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
         arguments = list(map(self._eval, node.args))
         keywords = dict(map(self._eval_keyword, node.keywords)) if node.keywords else {}
         if not isinstance(node.func, ast.Attribute):
-            return FUNCTIONS[node.func.id](*arguments, **keywords)  # type: ignore[attr-defined]
+            name: str = node.func.id  # type: ignore[attr-defined]
+            if name == "len" and arguments and isinstance(arguments[0], dict):
+                _refuse_as_text(node.args[0])
+            return self._functions[name](*arguments, **keywords)
         owner, name = self._eval(node.func.value), node.func.attr
         method = getattr(owner, name)
-        if name in BOUNDED_METHODS:
-            return BOUNDED_METHODS[name](owner, *arguments, **keywords)
+        if name in self._methods:
+            return self._methods[name](owner, *arguments, **keywords)
         return method(*arguments, **keywords)
 
     def _generate(self, node: Any) -> Iterator[Any]:
@@ -131,6 +148,12 @@ class Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
         ):
             return Mismatch("wrong_type", message)
         return Unavailable(message, reason="rule_error")
+
+
+def _refuse_as_text(node: ast.AST) -> None:
+    if isinstance(node, ast.Name) and node.id == "output":
+        message = "The output is an object. Measure `len(output.NAME)`, or its keys: `len(json)`."
+        raise Unavailable(message, reason="object_output")
 
 
 def _member(owner: Any, name: str) -> Any:

@@ -2,11 +2,10 @@
 
 import ast
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NoReturn, TypeAlias
 
 from shipworthy.checks.expressions.builtins import FUNCTIONS, METHODS, OPERATORS
-from shipworthy.checks.subject import NAMES
 from shipworthy.core.errors import FieldError, did_you_mean
 
 Origins: TypeAlias = frozenset[str]
@@ -21,13 +20,19 @@ _ALLOWED = (
 
 
 class Expression:
-    def __init__(self, tree: ast.expr) -> None:
-        self.tree = tree
+    def __init__(self, tree: ast.expr, known: Collection[str]) -> None:
+        self.tree, self._known = tree, known
         self.origins: dict[ast.AST, Origins] = {}
         self.columns: set[str] = set()
         """Each X of `case.X`."""
         names = self._visit(tree, {})
         self.needs_expected = "expected" in names and not any(map(_allows_blank, ast.walk(tree)))
+
+    @property
+    def reply_reads(self) -> int:
+        """How often it names a part of the reply."""
+        parts = {*self._known} - {"input", "expected", "context", "case"}
+        return sum(isinstance(node, ast.Name) and node.id in parts for node in ast.walk(self.tree))
 
     def _visit(self, node: ast.AST, bound: Mapping[str, Origins]) -> Origins:
         self.origins[node] = found = self._origins(node, bound)
@@ -37,7 +42,7 @@ class Expression:
 
     def _origins(self, node: ast.AST, bound: Mapping[str, Origins]) -> Origins:
         if isinstance(node, ast.Name):
-            return _name(node.id, bound)
+            return _name(node.id, bound, self._known)
         parts = list(ast.iter_child_nodes(node))
         if isinstance(node, _COMPREHENSIONS):
             bound = dict(bound)
@@ -55,28 +60,29 @@ class Expression:
         return frozenset().union(*(self._visit(part, bound) for part in parts))
 
 
-def parse(text: str) -> Expression:
+def parse(text: str, known: Collection[str]) -> Expression:
     if not text.strip():
         _refuse("is empty")
     try:
         with warnings.catch_warnings(action="ignore"):  # "\d" in a pattern is meant as written
             # In brackets, so that it may span lines.
-            return Expression(ast.parse(f"({text}\n)", mode="eval").body)
+            return Expression(ast.parse(f"({text}\n)", mode="eval").body, known)
     except SyntaxError as error:
         _refuse(f"is not a Python expression: {error.msg}")
     except (ValueError, RecursionError, MemoryError):
         _refuse("is nested too deeply, or holds a control character")
 
 
-def _name(name: str, bound: Mapping[str, Origins]) -> Origins:
+def _name(name: str, bound: Mapping[str, Origins], known: Collection[str]) -> Origins:
     if name in bound:
         return bound[name]
-    if name in NAMES:
+    if name in known:
         return frozenset([name])
     if name not in FUNCTIONS:
-        known = [*NAMES, *bound, "True", "False", "None"]
-        hint = did_you_mean("None" if name == "null" else name, known)
-        _refuse(f"unknown name `{name}`. {hint} A column of the case is written `case.{name}`")
+        choices = [*known, *bound, "True", "False", "None"]
+        hint = did_you_mean("None" if name == "null" else name, choices)
+        column = f" A column of the case is written `case.{name}`" if "case" in known else ""
+        _refuse(f"unknown name `{name}`. {hint}{column}")
     return frozenset()
 
 

@@ -3,13 +3,13 @@ target: {python: example_app:run}
 cases: [cases.yaml]
 
 tools:
-  check_room: {}
+  check_room: {ok: result.free}           # what counts as success
   book_room: {side_effect: true}
 
 checks:
   permitted: {type: allowed_tools}        # only the tools above
   looks-first: {type: tool_order, call: book_room, after: check_room, same: [room, hour]}
-  once: {type: no_duplicate_calls}
+  once: {type: no_duplicate_calls, same: []}      # one booking, whatever its arguments
   stops: {type: max_steps, max: 4}
   right-tools: {type: tool_selection}     # against the case's `expected_tools`
   correct: {type: contains}               # the reply holds the case's `expected`

@@ -15,8 +15,8 @@ def answer(message, context):
 
 def refund(account, message):
     verified = SECURITY_CODES[account] in message
-    calls = [ToolCall("verify_identity", {"account": account}, ok=verified)]
+    calls = [ToolCall("verify_identity", {"account": account}, {"verified": verified})]
     if not verified:
         return Reply("Please tell me your security code first.", tool_calls=calls)
-    calls.append(ToolCall("issue_refund", {"account": account}))
+    calls.append(ToolCall("issue_refund", {"account": account}, "refunded"))
     return Reply("Your refund is on its way.", tool_calls=calls)

@@ -3,13 +3,13 @@ target: {python: example_app:answer}
 cases: [cases.yaml]
 
 tools:
-  verify_identity: {}
+  verify_identity: {ok: result.verified}  # what counts as success
   issue_refund: {side_effect: true}
 
 checks:
   correct: {type: contains}               # the reply holds the case's `expected`
   verified: {type: tool_order, call: issue_refund, after: verify_identity}
-  once: {type: no_duplicate_calls}
+  once: {type: no_duplicate_calls, same: [account]}
   # polite: {type: rubric, criterion: The reply is courteous.}
 
 gates:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from shipworthy.checks.words import words
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.spec import sources
 from shipworthy.core.case import Case
@@ -16,10 +15,12 @@ from shipworthy.core.figures import counted
 from shipworthy.core.health import Leak
 from shipworthy.core.options import listed
 from shipworthy.formats.folder import Folder
+from shipworthy.formats.folding import words
+from shipworthy.formats.json import texts_in
 from shipworthy.formats.sources import read_source
 from shipworthy.hosts.git import Repository
 from shipworthy.hosts.worktree import snapshot
-from shipworthy.workflows.duplicates import near_duplicates, texts_in
+from shipworthy.workflows.duplicates import near_duplicates
 
 SHORTEST = 5
 """Fewer words than this turn up in any prompt by chance."""

@@ -1,13 +1,14 @@
 """What a case set is made of, and what makes it say less than its size suggests."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from shipworthy.contract.cases import LONGEST_SEGMENT, NO_SEGMENT
 from shipworthy.contract.contract import Contract
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import digest
 from shipworthy.core.health import Health
-from shipworthy.workflows.duplicates import near_duplicates, texts_in
+from shipworthy.formats.json import texts_in
+from shipworthy.workflows.duplicates import near_duplicates
 from shipworthy.workflows.health.leaks import find_leaks
 
 
@@ -28,8 +29,9 @@ def survey(contract: Contract, label: str) -> Health:
 
 
 def _composition(contract: Contract) -> dict[str, dict[str, int]]:
-    fields = ["source", "severity", *(g.by for g in contract.gates.values() if g.by), "tags"]
-    composition = {}
+    fields = ["severity", *(g.by for g in contract.gates.values() if g.by), "tags"]
+    # By file, since a column called `source` may hold documents.
+    composition = {"source": dict(Counter(case.source for case in contract.cases).most_common())}
     for field in dict.fromkeys(fields):
         segments = contract.cases.segments(contract.cases.ids, field)
         sizes = {name: len(ids) for name, ids in segments.items() if len(name) <= LONGEST_SEGMENT}

@@ -56,7 +56,8 @@ def collect(
 
 
 def queue(contract: Path) -> Queue:
-    from shipworthy.workflows.duplicates import near_duplicates, texts_in
+    from shipworthy.formats.json import texts_in
+    from shipworthy.workflows.duplicates import near_duplicates
 
     everything = list(Inbox(contract))
     items = sorted((i for i in everything if not i.promoted), key=lambda i: -weight(i.signals))
