@@ -62,7 +62,7 @@ def test_the_python_sdks_console_output():
     assert (row["input"], row["output"]) == ("Where is order 7?", "It has shipped.")
     assert (tokens(row), row["model_calls"]) == ((20, 10), 2)  # the agent's total is not added
     [call] = row["tool_calls"]
-    assert (call["arguments"], call["result"], call["ok"]) == ({"order": "7"}, "shipped", True)
+    assert (call["arguments"], call["result"]) == ({"order": "7"}, "shipped")
     assert row["scores"] == {"polite": 0.9, "user_feedback": 0}
     assert (row["service"], row["conversation_id"]) == ("shop", "talk-1")
     assert row["attributes"]["app.escalated"] is True
@@ -128,13 +128,13 @@ def test_calls_issued_together_are_parallel_and_calls_without_a_span_are_seen(ro
     result = {"role": "tool", "tool_call_id": "mail", "content": "sent"}
     row = row_of(
         span(1, 0, 0, 1, CHAT | requests("verify", "refund", "mail", "lost")),
-        span(2, 0, 2, 3, tool("verify")),
+        span(2, 0, 2, 3, tool("verify"), status={"code": 1}),
         span(3, 0, 4, 5, tool("refund"), status=FAILED),
         span(4, 0, 6, 7, CHAT | ANSWERED | {"gen_ai.input.messages": json.dumps([result])}),
     )
     calls = {call["name"]: call for call in row["tool_calls"]}
     assert calls["refund"]["started"] < calls["verify"]["finished"]
-    assert [call["ok"] for call in calls.values()] == [True, False, True, None]
+    assert [call.get("ok") for call in calls.values()] == [True, False, None, None]
     assert calls["mail"]["result"] == "sent" and "error" not in row
 
 

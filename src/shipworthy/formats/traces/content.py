@@ -79,6 +79,14 @@ def outputs(span: Span) -> list[Message]:
     return [m for m in messages_in(given, "assistant") if m["role"] == "assistant"]
 
 
+def final_text(messages: list[Message]) -> str | None:
+    """The answer among a call's outputs. Text that comes with a tool call only announces it."""
+    if any("tool_calls" in message for message in messages):
+        return None
+    said = (message["content"] for message in messages if message["role"] == "assistant")
+    return next((text for text in said if text is not None), None)
+
+
 def is_conversation(value: Any) -> bool:
     """Whether a value is a list of messages, bare or under `messages`."""
     match value:
@@ -138,7 +146,7 @@ def _messages(item: Attributes, default_role: str) -> list[Message]:
     role = ROLES.get(role, role)
     body = pick(item, "parts", "content")
     if role == "tool" and not item.get("parts"):
-        return [_result(pick(item, "tool_call_id", "id"), body)]
+        return [_result(pick(item, "tool_call_id", "id"), body, item)]
     listed = unpacked(item.get("tool_calls"))
     if isinstance(listed, str) and listed.lstrip().startswith("["):
         return []  # cut short, and without its calls the message would say that there were none
@@ -151,10 +159,10 @@ def _messages(item: Attributes, default_role: str) -> list[Message]:
             requests += [] if listed else [part]
         elif answer := pick(part, "function_response", "toolResult"):
             result = pick(answer, "response", "content")
-            results.append(_result(pick(answer, "id", "toolUseId"), result))
+            results.append(_result(pick(answer, "id", "toolUseId"), result, answer))
         elif kind in ("tool_call_response", "tool_result"):
             result = pick(part, "response", "result", "content")
-            results.append(_result(pick(part, "id", "tool_use_id"), result))
+            results.append(_result(pick(part, "id", "tool_use_id"), result, part))
         elif kind in (None, "text", "input_text", "output_text") and not part.get("thought"):
             texts.append(pick(part, "text", "content"))
     said = [to_text(text) for text in texts if text is not None]
@@ -188,8 +196,10 @@ def _call(request: Any) -> dict[str, Any]:
     return {"id": call_id, "name": name, "arguments": arguments_of(request)}
 
 
-def _result(call_id: Any, content: Any) -> Message:
-    return {"role": "tool", "tool_call_id": _id(call_id), "content": content}
+def _result(call_id: Any, content: Any, holder: Any) -> Message:
+    message = {"role": "tool", "tool_call_id": _id(call_id), "content": content}
+    failed = pick(holder, "is_error", "isError", "error") or pick(holder, "status") == "error"
+    return message | {"is_error": True} if failed else message
 
 
 def _id(value: Any) -> str | None:

@@ -13,6 +13,7 @@ from shipworthy.formats.traces.spans import (
     Span,
     error_of,
     hex_id,
+    is_ok,
     log_event,
 )
 
@@ -70,6 +71,7 @@ def span_of(span: Dump) -> Span:
         start=start,
         end=end,
         error=error_of(code, status.get("description"), attributes),
+        ok=is_ok(code),
         attributes=attributes,
         events=[
             Event(event.name or event.event_name, event.attributes or {})

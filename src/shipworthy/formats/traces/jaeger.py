@@ -12,6 +12,7 @@ from shipworthy.formats.traces.spans import (
     Span,
     error_of,
     hex_id,
+    is_ok,
 )
 
 
@@ -55,6 +56,7 @@ def decode(trace: Trace) -> Iterator[Span]:
             start=span.start_time / 1e6,
             end=(span.start_time + span.duration) / 1e6,
             error=error_of(code, tags.get("otel.status_description"), tags),
+            ok=is_ok(code),
             attributes=tags,
             events=[Event(str(fields.pop("event", "")), fields) for fields in logs],
             service=trace.processes.get(span.process, {}).get("serviceName"),

@@ -14,6 +14,7 @@ from shipworthy.formats.traces.spans import (
     Span,
     error_of,
     hex_id,
+    is_ok,
     log_event,
 )
 
@@ -82,6 +83,7 @@ def decode(export: Export) -> Iterator[Span | Event]:
                     start=span.start_time_unix_nano / 1e9,
                     end=span.end_time_unix_nano / 1e9,
                     error=error_of(status.get("code"), status.get("message"), attributes),
+                    ok=is_ok(status.get("code")),
                     attributes=attributes,
                     events=[Event(event.name, event.plain()) for event in span.events or ()],
                     service=service,

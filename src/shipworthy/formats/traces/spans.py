@@ -6,10 +6,13 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from shipworthy.formats.paths import pick
+
 Attributes = dict[str, Any]
 Id = str | int | None
 Nanoseconds = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _BASE64_ID = re.compile(r"[\w+/-]{22}==|[\w+/-]{11}=", re.ASCII)
+_broke_off = re.compile(r"(?i)\b(error|failed|cancell?ed|abort(ed)?)\b").search
 
 
 class Event(Struct):
@@ -30,6 +33,8 @@ class Span(Struct, eq=False):
     end: float
     """Both in seconds since 1970."""
     error: str | None
+    ok: bool
+    """Its status says so. Most spans have none."""
     attributes: Attributes
     events: list[Event]
     service: Any
@@ -53,7 +58,13 @@ def hex_id(value: Id, digits: int) -> str:
 def error_of(code: object, message: object, attributes: Attributes) -> str | None:
     if code == 2 or str(code).upper().endswith("ERROR") or attributes.get("error.type"):
         return str(message or attributes.get("error.type") or "error")
+    if _broke_off(str(pick(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason"))):
+        return "error"
     return None
+
+
+def is_ok(code: object) -> bool:
+    return code == 1 or str(code).upper().endswith("OK")
 
 
 def log_event(name: str | None, attributes: Attributes, body: Any, trace: Id, span: Id) -> Event:

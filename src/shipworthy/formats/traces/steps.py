@@ -1,6 +1,7 @@
 """A trace's spans as steps. Layers of instrumentation report one call several times, nested."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,7 @@ _KINDS = {
     **dict.fromkeys(("retrieval", "retriever"), "retrieval"),
     **dict.fromkeys(("invoke_agent", "invoke_workflow", "agent"), "agent"),
     **dict.fromkeys(("chain", "workflow", "task"), "chain"),
+    **dict.fromkeys(("guardrail", "guardrail_check", "apply_guardrail", "reranker"), "aid"),
     "evaluator": "evaluator",
 }
 _NAMED_BY = ("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind")
@@ -25,6 +27,7 @@ _MODEL_SIGNS = (
     *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
 )
 _CALLS = ("model", "embedding", "tool", "retrieval")
+_SERVING = ("tool", "retrieval", "aid")
 
 
 @dataclass(eq=False)
@@ -35,8 +38,8 @@ class Step:
     parent: "Step | None"
     within: "Step | None"
     """The nearest call or agent around this step."""
-    delegated: bool
-    """It runs inside a tool, so what it says is not the application's answer."""
+    aside: bool
+    """It runs inside a tool, retriever or guardrail, so it does not speak for the application."""
     wrapped: "list[Step]" = field(default_factory=list)
     absorbed: bool = False
     """Another step carries what this one reported."""
@@ -49,6 +52,10 @@ class Step:
     def outputs(self) -> list[content.Message]:
         return content.outputs(self.span)
 
+    @cached_property
+    def agent(self) -> "Step | None":
+        return next((step for step in self.lineage() if step.kind == "agent"), None)
+
     @property
     def tool(self) -> str:
         name = self.get("gen_ai.tool.name", "tool.name", "traceloop.entity.name")
@@ -56,6 +63,13 @@ class Step:
 
     def get(self, *names: str) -> Any:
         return pick(self.span.attributes, *names)
+
+    def lineage(self) -> "Iterator[Step]":
+        """This step and those around it, from the inside out."""
+        step: Step | None = self
+        while step:
+            yield step
+            step = step.parent
 
 
 def steps_of(spans: dict[str, Span]) -> list[Step] | None:
@@ -80,7 +94,7 @@ def _step(span: Span, parent: Step | None) -> Step:
         return Step(span, _kind(span), None, None, False)
     kind = "evaluator" if parent.kind == "evaluator" else _kind(span)
     within = parent if parent.kind in (*_CALLS, "agent") else parent.within
-    return Step(span, kind, parent, within, parent.delegated or parent.kind == "tool")
+    return Step(span, kind, parent, within, parent.aside or parent.kind in _SERVING)
 
 
 def _kind(span: Span) -> str:
@@ -124,5 +138,6 @@ def _absorb(inner: Step, outer: Step) -> None:
     inner.span.attributes = outer.span.attributes | inner.span.attributes
     inner.span.events = inner.span.events or outer.span.events
     inner.span.error = inner.span.error or outer.span.error
-    inner.delegated = outer.delegated
+    inner.span.ok = inner.span.ok or outer.span.ok
+    inner.aside = outer.aside
     outer.kind, outer.absorbed = "", True
