@@ -41,3 +41,9 @@ def test_part_of_a_run_is_refused(tmp_path):
 def test_damage(tmp_path):
     for path in RESULTS.glob("deepeval*.json"):
         assert refused_when_damaged(tmp_path, json.loads(path.read_text()), "deepeval")
+
+
+def test_a_test_whose_application_raised_is_a_failure(tmp_path):
+    run = json.loads(RUN.read_text())
+    run["testCases"][0]["trace"] = {"status": "ERRORED"}
+    assert ["error" in row for row in rows(saved(tmp_path, run))] == [True, False, False]

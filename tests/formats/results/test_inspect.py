@@ -114,3 +114,36 @@ def test_damage(tmp_path, log):
     sample["events"] = [{key: event[key] for key in keys if key in event} for event in events]
     small = {"status": "success", "eval": {"task": "shop"}, "samples": [sample]}
     assert refused_when_damaged(tmp_path, small, "inspect")
+
+
+def test_a_sample_that_was_scored_after_it_crashed_or_was_stopped(tmp_path, log):
+    crashed, stopped = log["samples"][:2]
+    crashed["error"] = {"message": "KeyError"}
+    crashed["events"].insert(1, {"event": "error"})
+    stopped["limit"] = {"type": "operator"}
+    first, second = rows(saved(tmp_path, log))[:2]
+    assert (first["error"], second["unavailable"]) == ("KeyError", True)
+    assert "scores" not in first | second
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"message": {"content": "The prompt is too long."}, "stop_reason": "model_length"},
+        {"message": {"content": "One moment.", "tool_calls": [{"function": "lookup"}]}},
+    ],
+)
+def test_a_providers_error_or_work_cut_off_by_a_limit_is_no_answer(tmp_path, log, choice):
+    log["samples"][0] |= {"output": {"choices": [choice]}, "limit": {"type": "message"}}
+    reply = reply_from(rows(saved(tmp_path, log))[0], None)
+    assert (reply.output, reply.scores["includes"]) == (None, 1)
+    assert [call.name for call in reply.tool_calls] == ["lookup"]
+
+
+def test_examples_in_the_input_are_not_the_applications_words(tmp_path, log):
+    sample = log["samples"][0]
+    examples = [{"role": role, "content": "x", "source": "input"} for role in ("user", "assistant")]
+    own = list(sample["messages"])
+    sample["input"] = [*examples, own[0]]
+    sample["messages"] = [{"role": "system", "content": "Help."}, *examples, *own]
+    assert len(rows(saved(tmp_path, log))[0]["messages"]) == len(own)

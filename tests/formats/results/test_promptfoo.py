@@ -80,3 +80,16 @@ def test_part_of_a_run_is_refused(tmp_path, run):
 
 def test_damage(tmp_path, run):
     assert refused_when_damaged(tmp_path, run["results"]["results"][0], "promptfoo")
+
+
+WEIGHTLESS = {"pass": True, "assertion": {"type": "contains", "weight": 0}}
+EMPTY_SET = {"pass": True, "metadata": {"assertionSet": {}}, "componentResults": []}
+
+
+@pytest.mark.parametrize("parts", [None, [], [WEIGHTLESS], [EMPTY_SET]])
+def test_a_success_without_a_trace_of_an_assertion_is_no_pass(tmp_path, parts):
+    grading = None if parts is None else {"pass": True, "componentResults": parts}
+    result = {"prompt": {"raw": "Hi"}, "response": {"output": "Hello"}, "gradingResult": grading}
+    results = [result | {"success": True}, result | {"success": False, "error": "Expected Bye"}]
+    passed, failed = rows(saved(tmp_path, {"version": 1, "results": results}), "promptfoo")
+    assert (passed["scores"], passed["graders"], failed["scores"]["pass"]) == ({}, [], 0)

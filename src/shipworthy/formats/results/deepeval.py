@@ -30,6 +30,7 @@ class _Graded(Struct, rename="camel"):
 
 
 class _Trace(_Graded):
+    status: Any = None
     base_spans: list[_Graded] | None = None
     agent_spans: list[_Graded] | None = None
     llm_spans: list[_Graded] | None = None
@@ -91,6 +92,8 @@ def read(path: Path, label: str) -> Rows:
         metadata = test.metadata or test.additional_metadata
         case, reply = _conversation(test, test.turns) if test.turns else _exchange(test)
         case |= observed(context={"ground_truth": test.context} if test.context else None)
+        if test.trace and test.trace.status == "ERRORED":
+            reply["error"] = "The application raised an exception."
         scores = _scores(test)
         about = observed(name=test.name, tags=test.tags, success=test.success, graders=[*scores])
         rows.append(columns(metadata) | about | case | reply | {"scores": scores})

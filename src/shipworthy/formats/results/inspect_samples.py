@@ -1,6 +1,7 @@
 """One sample of an Inspect log as a row, without what its scorers spent."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct, field
@@ -32,6 +33,7 @@ class _Part(Struct):
 class _Message(Struct):
     role: str = ""
     content: str | list[_Part] = ""
+    tool_calls: Any = None
 
     @property
     def text(self) -> str:
@@ -42,6 +44,7 @@ class _Message(Struct):
 
 class _Choice(Struct):
     message: _Message
+    stop_reason: Any = None
 
 
 class _Output(Struct):
@@ -49,6 +52,7 @@ class _Output(Struct):
     completion: str | None = None
     choices: list[_Choice] = []
     usage: _Usage | None = None
+    error: Any = None
 
 
 class _Event(Struct):
@@ -62,6 +66,8 @@ class _Event(Struct):
     function: Any = None
     arguments: Any = None
     result: Any = None
+    failed: Any = None
+    pending: Any = None
 
     def begins(self, *kinds: str) -> bool:
         return self.event in ("span_begin", "step") and self.type in kinds
@@ -91,6 +97,7 @@ class _Sample(Struct):
     model_usage: dict[str, _Usage] = {}
     working_time: float | None = None
     error: _Error | None = None
+    limit: dict[str, Any] | None = None
 
 
 def row_of(data: Any, origin: Origin) -> dict[str, Any]:
@@ -121,7 +128,10 @@ def _reply(sample: _Sample, origin: Origin) -> dict[str, Any]:
     solving, scoring = events[:end], events[end:]
     start = next((event for event in solving if event.begins("solvers", "solver")), None)
     calls = [event for event in solving if event.event == "model"]
-    if sample.error and not scoring:
+    if (sample.limit or {}).get("type") == "operator":  # stopped by hand, and then scored
+        return {"unavailable": True}
+    # With `score_on_error`, scorers also run after the solver has failed.
+    if sample.error and (not scoring or any(event.event == "error" for event in solving)):
         cancelled = "CancelledError" in sample.error.message
         if start is None or cancelled or (calls and calls[-1].error):
             return {"unavailable": True}
@@ -138,13 +148,16 @@ def _reply(sample: _Sample, origin: Origin) -> dict[str, Any]:
     untimed = sample.working_time is None or any(call.cache == "read" for call in calls)
     output = sample.output
     # Earlier turns of the input are the case's, and so are the tool calls in them.
-    first = 0 if isinstance(sample.input, str) else max(len(sample.input) - 1, 0)
-    kept = all(message.get("source") == "input" for message in sample.messages[:first])
-    messages = sample.messages[first:] if kept else sample.messages
+    given = takewhile(
+        lambda m: m.get("source") == "input" or m.get("role") == "system", sample.messages
+    )
+    messages = sample.messages[max(len(list(given)) - 1, 0) :]
+    text = output.completion or (output.choices[0].message.text if output.choices else None)
+    answers = _is_answer(sample)
     return observed(
-        output=output.completion or (output.choices[0].message.text if output.choices else None),
-        messages=messages or None,
-        tool_calls=_all_tool_calls(solving, messages, origin),
+        output=text if answers else None,
+        messages=(messages or None) if answers else None,
+        tool_calls=_all_tool_calls(solving, messages, origin, answers),
         usage=[_tokens(model, usage) for model, usage in spent] or None,
         cost_usd=sum(costs) if spent and len(costs) == len(spent) else None,
         latency_ms=None if untimed or began is None or ended is None else (ended - began) * 1000,
@@ -154,18 +167,33 @@ def _reply(sample: _Sample, origin: Origin) -> dict[str, Any]:
     )
 
 
+def _is_answer(sample: _Sample) -> bool:
+    """A rejected request has the provider's error as its text, and a limit stops work midway."""
+    last = sample.output.choices[0] if sample.output.choices else _Choice(_Message())
+    rejected = sample.output.error or last.stop_reason in ("model_length", "content_filter")
+    return not (rejected or (sample.limit and last.message.tool_calls))
+
+
 def _all_tool_calls(
-    events: list[_Event], messages: list[dict[str, Any]], origin: Origin
-) -> list[dict[str, Any]] | None:
-    """The tool events, if they show calls that the messages lack, such as a sub-agent's."""
+    events: list[_Event], messages: list[dict[str, Any]], origin: Origin, has_messages: bool
+) -> list[Any] | None:
+    """The calls, unless the row's messages show them all. A sub-agent's are only events."""
     ran = [event for event in events if event.event == "tool"]
+    if has_messages and not ran:
+        return None
     try:
-        if not ran or len(ran) <= len(read_messages(messages).tool_calls):
-            return None
+        listed = read_messages(messages).tool_calls
     except FieldError as error:
         raise origin.refusal(str(error)) from None
+    if len(ran) <= len(listed):
+        return None if has_messages or not messages else listed
     return [
-        {"name": e.function, "arguments": e.arguments, "result": e.result, "ok": not e.error}
+        observed(
+            name=e.function,
+            arguments=e.arguments,
+            result=None if e.pending else e.error or e.result,
+            ok=False if e.error or e.failed else None,
+        )
         for e in ran
     ]
 

@@ -57,9 +57,9 @@ class Grading(Struct, rename="camel"):
 def graders(assertions: list[Assertion]) -> Iterator[str]:
     """The names of the scores that these assertions give when they run."""
     for assertion in assertions:
-        yield from ("pass", "score")
         if assertion.weight != 0:
             yield assertion.type
+            yield from ("pass", "score") if assertion.type != "assert-set" else ()
         if assertion.metric:
             yield assertion.metric
         yield from graders(assertion.members or [])
@@ -74,13 +74,11 @@ def scores_of(
     threshold: float | None,
 ) -> Scores:
     parts = (grading.component_results or []) if grading else []
-    if grading and not parts and grading.reason == "No assertions":
-        return {}  # promptfoo passes such a test, but nothing was checked
     counted = [part for part in parts if part.source.weight != 0]  # weight 0 always passes
     by_type = lowest(
         (part.source.type, None if part.broken else float(part.passed))
         for part in counted
-        if part.source.type
+        if _could_fail(part) and part.source.type
     )
     lost = {part.source.metric for part in parts if part.broken and part.source.metric}
     templated = any("{{" in metric for metric in lost)
@@ -93,7 +91,16 @@ def scores_of(
         "pass": None if broken and not success and not failed_anyway else float(success),
         "score": None if broken else float(success) if score is None else score,
     }
-    return by_type | metrics | whole
+    # promptfoo passes a test in which nothing can fail, and old files do not say what was checked.
+    return by_type | metrics | (whole if _could_fail(grading) or not success else {})
+
+
+def _could_fail(grading: Grading | None) -> bool:
+    if grading is None or grading.source.weight == 0:
+        return False
+    if parts := grading.component_results:
+        return any(map(_could_fail, _top_level(parts)))
+    return grading.source.type not in ("", "assert-set")
 
 
 def _top_level(parts: list[Grading]) -> Iterator[Grading]:
