@@ -129,3 +129,64 @@ def test_every_real_config_gives_a_contract_that_loads(data, tmp_path):
     for number, config in enumerate(configs):
         result = convert(config, tmp_path / str(number))
         assert len(load_contract(result.files[0]).cases) == result.cases > 0
+
+
+VARIABLES = {"names": ["Ann", "Bo"], "empty": [], "one": 1.0, "user": {"items": "pen"}}
+
+
+def one_test(project, assertion, reply="x", **keys):
+    test = {"vars": VARIABLES | {"q": reply}, "assert": [assertion]}
+    return converted(project, test | {"options": {"disableVarExpansion": True}}, **keys)[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "reply", "passes"),
+    [
+        ("not-contains-any", "{{ names }}", "Ask Bo.", False),
+        ("not-contains-all", "{{ names }}", "Ask Bo.", True),
+        ("not-icontains-all", ["ann", "bo"], "Ann and Bo", False),
+        ("contains", "{{ names }}", "Ann,Bo", True),
+        ("contains", '["a", "b"]', "a b", False),
+        ("not-contains-any", r'"say \"no\", Bo", z', 'I say "no", Bo', False),
+        ("equals", 1.0, "1", True),
+        ("equals", "{{ one }} {{ names.length }} {{ user.items }}", "1 2 pen", True),
+        ("equals", "{% if empty %}a{% endif %}{# note #}", "a", True),
+        ("equals", {"a": "{{ one }}"}, '{"a": "1"}', False),
+        ("contains", "{{ q }}", "Dear {{ stranger }}", True),
+        ("contains", "stranger", "Dear {{ stranger }}", True),
+        ("not-regex", r"\d\s€", "5\xa0€", False),
+        ("javascript", "output.length === 2", "😀", True),
+    ],
+)
+def test_a_value_means_what_it_meant_in_promptfoo(project, kind, value, reply, passes):
+    assert one_test(project, {"type": kind, "value": value}, reply).incomplete == []
+    assert project.cli("run").code == (0 if passes else 1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("not-contains", "{{ user }}"),
+        ("not-contains", "{{ missing }}"),
+        ("not-contains", "{{ one + '1' }}"),
+        ("not-contains", "a{% if one == '1' %}b{% endif %}"),
+        ("not-contains", True),
+        ("not-contains", ["a"]),
+        ("not-contains", "package:words:banned"),
+        ("not-contains-any", "{{ empty }}"),
+        ("not-contains-any", '"open'),
+        ("not-regex", 7),
+        ("not-word-count", {"min": 3, "max": 1}),
+        ("not-python", "'a' in output\n"),
+        ("equals", ""),
+        ("is-json", {"type": "string", "nullable": True}),
+    ],
+)
+def test_a_value_without_the_same_meaning_is_unconverted(project, kind, value):
+    assert len(one_test(project, {"type": kind, "value": value}).incomplete) == 1
+
+
+@pytest.mark.parametrize(("prompt", "lost"), [("To {{ names }}", 1), ("To {{ names|join }}", 0)])
+def test_a_prompt_that_the_contract_would_print_differently(project, prompt, lost):
+    result = one_test(project, GOOD, prompts=[prompt], providers=["openai:chat:m"])
+    assert len(result.incomplete) == lost

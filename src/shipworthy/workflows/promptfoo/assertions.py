@@ -1,6 +1,7 @@
 """A promptfoo assertion as an inline check that passes and fails on the same replies."""
 
 import re
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from shipworthy.core.errors import FieldError, InputError
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.numbers import to_number
 from shipworthy.formats.yaml import parse_yaml
-from shipworthy.workflows.promptfoo import scripts
+from shipworthy.workflows.promptfoo import regexes, scripts
 from shipworthy.workflows.promptfoo.config import Lost
+from shipworthy.workflows.promptfoo.nunjucks import printed
 from shipworthy.workflows.promptfoo.sheet import comma_separated
 
 Options = dict[str, Any]
@@ -20,8 +22,6 @@ Options = dict[str, Any]
 RUBRICS = ("llm-rubric", "model-graded-closedqa", "g-eval")
 FACTUAL = ("factuality", "model-graded-factuality")
 EMBEDDINGS = "openai:text-embedding-3-large"  # promptfoo's default
-
-_REGEX_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
 
 
 class Translator:
@@ -32,6 +32,8 @@ class Translator:
     def check(self, kind: str, value: Any, threshold: Any) -> Options:
         """Raises `Lost`, also for a check that the contract would refuse."""
         plain = kind.removeprefix("not-")
+        if kind == "equals" and isinstance(value, str) and not value.strip():
+            raise Lost('An `equals` expects a blank reply. Give the case `expected: ""` instead')
         options = _options(plain, value, threshold) | ({} if plain == kind else {"negate": True})
         try:
             if not is_judged(options):
@@ -47,33 +49,23 @@ def is_judged(options: Options) -> bool:
 
 def number(value: Any) -> float:
     try:
-        return to_number(value)
+        return to_number(to_text(value) if isinstance(value, bool) else value)
     except (ValueError, TypeError):
         raise Lost("A limit or `threshold` is missing, or is not a number") from None
 
 
 def _options(kind: str, value: Any, threshold: Any) -> Options:
     if found := re.fullmatch(r"(i?)contains(?:-(any|all))?", kind):
-        options: Options = {
-            "type": "contains",
-            "value": _texts(value) if found[2] else _text(value),
-        }
-        options |= {"ignore_case": True} if found[1] else {}
-        return options | ({"mode": "any"} if found[2] == "any" else {})
+        return _contains(value, found[2]) | ({"ignore_case": True} if found[1] else {})
     match kind:
         case "equals" if isinstance(value, dict | list):
-            return {"type": "equals", "value": value}
+            return {"type": "equals", "value": value, "mode": "all"}
         case "equals" if value is not None:  # our `equals` forgives white space around the answer
-            return _rule(f"output == {to_text(value)!r}")
+            return _rule(f"output == {printed(value)!r}")
         case "starts-with":
             return _rule(f"output.startswith({_text(value)!r})")
         case "regex":
-            # In JavaScript, `$` does not match before a final line break, and \w and \d are ASCII.
-            pattern = _REGEX_PART.sub(lambda m: r"\Z" if m[0] == "$" else m[0], _text(value))
-            return {
-                "type": "regex",
-                "pattern": "(?a)" * bool(re.search(r"\\[wdbWDB]", pattern)) + pattern,
-            }
+            return {"type": "regex", "pattern": regexes.from_javascript(_text(value))}
         case "is-json":
             return {"type": "json_schema", "schema": _schema(value)} if value else {"type": "json"}
         case "word-count":
@@ -84,7 +76,7 @@ def _options(kind: str, value: Any, threshold: Any) -> Options:
             return _rule(scripts.from_python(_text(value)))
         case "similar":
             least = 0.75 if threshold is None else number(threshold)
-            wanted = value if isinstance(value, list) else _text(value)
+            wanted = list(map(_text, value)) if isinstance(value, list) else _text(value)
             return {"type": "similarity", "model": EMBEDDINGS, "value": wanted, "threshold": least}
         case "answer-relevance":
             return {"type": "relevance"}
@@ -102,13 +94,20 @@ def _rule(expression: str) -> Options:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, dict | list) or not to_text(value):
+    if not (isinstance(value, str) and value):
         raise Lost("An assertion needs a text as its `value`")
-    return to_text(value)
+    return value
 
 
-def _texts(value: Any) -> list[str]:
-    return list(map(_text, value)) if isinstance(value, list) else comma_separated(_text(value))
+def _contains(value: Any, mode: str | None) -> Options:
+    if mode:
+        items = value if isinstance(value, list) else comma_separated(_text(value))
+        return {"type": "contains", "value": [_text(printed(item)) for item in items], "mode": mode}
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    text = printed(value) if is_number else _text(value)
+    if "[" in text:  # alone, it could be read as a list
+        return {"type": "contains", "value": [text], "mode": "any"}
+    return {"type": "contains", "value": text}
 
 
 def _schema(value: Any) -> Any:
@@ -118,11 +117,15 @@ def _schema(value: Any) -> Any:
         schema = None
     if not isinstance(schema, dict):
         raise Lost("The schema of `is-json` is not a mapping")
+    if '"nullable":true' in to_text(schema):
+        raise Lost("The schema of `is-json` has `nullable`. Add `null` to that `type` instead")
     return {"$schema": "http://json-schema.org/draft-07/schema#"} | schema
 
 
 def _word_count(value: Any) -> str:
     limits = value if isinstance(value, dict) else {"min": value, "max": value}
     signs = {"min": ">=", "max": "<="}
-    tests = [f"len(output.split()) {signs[k]} {number(limits[k]):g}" for k in signs if k in limits]
-    return " and ".join(tests)
+    bounds = {signs[key]: number(limits[key]) for key in signs if key in limits}
+    if bounds.get(">=", 0) > bounds.get("<=", inf):
+        raise Lost("A `word-count` has a `min` above its `max`")
+    return " and ".join(f"len(output.split()) {sign} {printed(n)}" for sign, n in bounds.items())

@@ -1,15 +1,14 @@
 """A promptfoo test as a case. One that lost anything says so, in a tag that a gate reads."""
 
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 from shipworthy.formats.cases import misspelt_field
 from shipworthy.formats.documents import observed
 from shipworthy.formats.results.rows import case_id, columns
 from shipworthy.workflows.promptfoo.assertions import Translator, is_judged, number
-from shipworthy.workflows.promptfoo.config import FILE, Config, Lost, Node, is_code
-from shipworthy.workflows.promptfoo.nunjucks import rendered
+from shipworthy.workflows.promptfoo.config import FILE, PACKAGE, Config, Lost, Node, is_code
+from shipworthy.workflows.promptfoo.nunjucks import rendered, resolved
 from shipworthy.workflows.promptfoo.suite import Test
 from shipworthy.workflows.promptfoo.targets import Application
 
@@ -28,10 +27,8 @@ class CaseMaker:
         self.ids[name] += 1
         row: dict[str, Any] = {"id": name if self.ids[name] == 1 else f"{name}~{self.ids[name]}"}
         variables = dict(test.variables)
-        for key, value in variables.items():
-            with suppress(Lost):  # a variable may refer to others, or merely hold braces
-                variables[key] = rendered(value, variables) if isinstance(value, str) else value
         try:
+            variables = resolved(variables)
             row |= self.application.request(variables)
         except Lost as lost:
             row["input"] = variables
@@ -95,19 +92,23 @@ class CaseMaker:
             return
         if test.rewrites_output or self.application.rewrites_output:
             raise Lost("An assertion reads the result of a `transform`, which is JavaScript")
-        value = self._value(node.get("value"))
-        check = self.translator.check(kind, rendered(value, variables), threshold)
+        check = self.translator.check(kind, self._value(node.get("value"), variables), threshold)
         if is_judged(check):
             reason = "Model-graded assertions become yes/no questions in Shipworthy's own words"
             self.config.lose(node, f"{reason}, without `threshold`")
         row.setdefault("checks", []).append(check)
 
-    def _value(self, node: Node) -> Any:
+    def _value(self, node: Node, variables: dict[str, Any], nested: bool = False) -> Any:
+        """Texts are templates, but not those within a mapping or a file."""
         match node.value:
-            case list():
-                return [self._value(item) for item in node.items()]
-            case str(name) if name.startswith(FILE) and is_code(name):
+            case list() if not nested:
+                return [self._value(item, variables, nested=True) for item in node.items()]
+            case str(name) if name.startswith(PACKAGE) or (name.startswith(FILE) and is_code(name)):
                 raise Lost("An assertion in a code file is not run. Write it as a `python` check")
             case str(name) if name.startswith(FILE):
                 return self.config.content(name)
-        return self.config.resolved(node).value
+            case str(text):
+                return rendered(text, variables)
+            case {"$ref": str()}:
+                return self._value(self.config.resolved(node), variables, nested)
+        return node.value

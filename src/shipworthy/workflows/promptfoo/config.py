@@ -11,6 +11,7 @@ from shipworthy.formats.text import read_text
 from shipworthy.formats.yaml import Document, KeyPath, parse_yaml
 
 FILE = "file://"
+PACKAGE = "package:"
 DATA = (".yaml", ".yml", ".json")
 CODE = (".js", ".cjs", ".mjs", ".ts", ".py", ".rb", ".go", ".sh")
 
@@ -106,9 +107,11 @@ class Config:
 
     def content(self, reference: str) -> Any:
         """The data or text in a file that stands for a value."""
+        is_data = reference.lower().endswith(DATA)
+        return self._one(reference).value if is_data else self.text(reference)
+
+    def text(self, reference: str) -> str:
         path = self._path(reference)
-        if path.suffix.lower() in DATA:
-            return load(path).value
         try:
             return text_of(path).strip()
         except InputError:

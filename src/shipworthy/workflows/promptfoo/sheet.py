@@ -1,10 +1,10 @@
 """A row of a promptfoo CSV or spreadsheet as the test that it abbreviates."""
 
-import csv
 import re
 from typing import Any
 
 from shipworthy.core.encoding import to_text
+from shipworthy.workflows.promptfoo.config import Lost
 
 _ALIASES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 _TYPED = re.compile(r"((?:not-)?([a-z:-]+?))(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?", re.DOTALL)
@@ -15,6 +15,7 @@ _TYPES = re.compile(
     r"|guardrails|cost|latency|levenshtein|perplexity(-score)?|rouge-[lns]|bleu|gleu|meteor"
     r"|word-count|finish-reason|tool-call-f1|skill-used|trace-[a-z-]+|trajectory"
 )
+_FIELD = re.compile(r'[\s,]*+(?:"((?:\\.|""|[^"\\])*+)"\s*(?=,|\Z)|(?!")([^,]*))', re.DOTALL)
 _PLAIN = ("description", "providerOutput", "threshold")
 
 
@@ -46,8 +47,17 @@ def from_row(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def comma_separated(text: str) -> list[str]:
-    parts = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
-    return [part.strip() for part in parts if part.strip()]
+    """Raises `Lost`. A quoted part may hold commas, and a quote as `""` or `\\"`."""
+    parts, end = [], 0
+    while end < len(text):
+        if not (field := _FIELD.match(text, end)):
+            raise Lost("A list of texts has a quote that does not enclose a whole item")
+        if field[1] is not None:
+            parts.append(re.sub(r'\\(["\\])|"(")', r"\1\2", field[1]))
+        elif field[2]:
+            parts.append(field[2].strip())
+        end = field.end()
+    return parts
 
 
 def _assertion(text: str) -> dict[str, Any]:

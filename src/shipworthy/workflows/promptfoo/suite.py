@@ -11,7 +11,7 @@ from typing import Any
 from shipworthy.core.encoding import to_json
 from shipworthy.core.errors import InputError, Problem
 from shipworthy.formats.tables import read_table
-from shipworthy.workflows.promptfoo.config import DATA, FILE, Config, Lost, Node, load
+from shipworthy.workflows.promptfoo.config import DATA, FILE, PACKAGE, Config, Lost, Node, load
 from shipworthy.workflows.promptfoo.sheet import from_row
 
 MOST_TESTS = 200_000
@@ -131,7 +131,10 @@ def _choices(value: Any, test: Test) -> list[Any]:
 def _variable(value: Any, config: Config) -> Any:
     if not isinstance(value, str):
         return value
+    if value.startswith(PACKAGE):
+        raise Lost("Code that makes prompts, tests or values is not run")
     if not value.startswith(FILE):
         return value.removesuffix("\n")
-    content = config.content(value)
-    return to_json(content).decode() if value.lower().endswith(DATA) else content
+    if value.lower().endswith(DATA[:2]):
+        return to_json(config.content(value)).decode()
+    return config.text(value)

@@ -62,12 +62,17 @@ class Application:
     """The source of the Python file that the target names."""
     prompt: Any = None
     """Set if each case holds the rendered prompt, because the contract cannot render it."""
-    names: frozenset[str] = frozenset()
+    held: tuple[tuple[str, str], ...] = ()
+    """Each template that the contract holds, as promptfoo has it and as the contract does."""
     rewrites_output: bool = False
 
     def request(self, variables: dict[str, Any]) -> dict[str, Any]:
         if self.prompt is None:  # Nunjucks prints a missing variable as nothing
-            return {"input": variables | dict.fromkeys(sorted(self.names - variables.keys()), "")}
+            names = {name for theirs, _ in self.held for name in nunjucks.names_in(theirs)}
+            row = {"input": variables | dict.fromkeys(sorted(names - variables.keys()), "")}
+            for theirs, ours in self.held:
+                nunjucks.require_alike(theirs, variables, ours, row)
+            return row
         asked = nunjucks.rendered(self.prompt, variables)
         if not asked:
             raise Lost("A test's prompt is empty")
@@ -173,7 +178,7 @@ def _hold_prompt(found: Application, prompt: Any) -> bool:
     if None in templates.values():
         return False
     found.target |= templates
-    found.names = frozenset().union(*map(nunjucks.names_in, texts.values()))
+    found.held = tuple((text, str(templates[key])) for key, text in texts.items())
     return True
 
 
