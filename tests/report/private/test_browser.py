@@ -159,3 +159,15 @@ def test_ten_thousand_cases_draw_one_page_of_rows(browser, project):
         assert len(listed(page)) == 20
         page.fill("#search", "number 9876.")
         assert listed(page) == ["c9876"]
+
+
+def test_a_conversation_is_shown_whole_as_text_and_can_be_searched(browser, project):
+    said = [("user", MARKUP), ("assistant", "early"), ("user", "more"), ("assistant", "yes")]
+    messages = [{"role": role, "content": text} for role, text in said]
+    calls = [{"name": "find", "result": "found", "ok": None}, {"name": "send", "ok": None}]
+    recording(project, [{"id": "a", "messages": messages, "tool_calls": calls}]).cli("run")
+    with visiting(browser, Page.of(project).path) as page:
+        page.fill("#search", "early")
+        page.locator("#list .id").click()
+        expect(page.locator(".message .text")).to_have_text([text for _, text in said])
+        expect(page.locator(".call summary")).to_have_text(["find", "sendno result"])

@@ -9,6 +9,7 @@ from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.evidence import Sample
 from shipworthy.core.figures import figure
 from shipworthy.core.reply import Reply, ToolCall
+from shipworthy.report.private.dialogue import conversation_of
 from shipworthy.report.screen import Cell, Screen
 from shipworthy.transcripts.records import Transcript
 
@@ -55,10 +56,16 @@ def _sample(screen: Screen, sample: Sample, transcript: Transcript, title: str) 
     screen.line(Cell(title, "bold"), Cell(state, "red"))
     if facts:
         screen.prose(" · ".join(facts), style="dim")
+    if said := conversation_of(transcript):
+        screen.line(Cell("Conversation", "cyan"))
+    for role, text in said:
+        screen.line(Cell(role.capitalize(), "dim"), indent=2)
+        _verbatim(screen, text, 4)
     _section(screen, "Error", transcript.error or None)
     if reply := transcript.reply:
         _section(screen, "Error", reply.error)
-        _section(screen, "Output", reply.output)
+        if said[-1:] != [("assistant", reply.output)]:
+            _section(screen, "Output", reply.output)
         if reply.tool_calls is not None:
             calls = "\n".join(_call(call, reply.tool_calls) for call in reply.tool_calls)
             _section(screen, "Tool calls", calls or "none")
@@ -78,15 +85,23 @@ def _sample(screen: Screen, sample: Sample, transcript: Transcript, title: str) 
 
 def _likeness(sample: Sample, transcript: Transcript) -> str:
     reply = transcript.reply or Reply()
-    calls = [(call.name, call.arguments, call.result, call.ok) for call in reply.tool_calls or ()]
-    shown = reply.output, reply.error, calls, reply.retrieved, reply.state
+    calls = [(c.turn, c.name, c.arguments, c.result, c.ok) for c in reply.tool_calls or ()]
+    shown = (
+        conversation_of(transcript),
+        reply.output,
+        reply.error,
+        calls,
+        reply.retrieved,
+        reply.state,
+    )
     return digest((sample.reason, sample.marks, transcript.error, transcript.explanations, shown))
 
 
 def _call(call: ToolCall, every: list[ToolCall]) -> str:
     result = to_text(call.result).replace("\n", " ")
     result = result if len(result) <= LONGEST_RESULT else f"{result[:LONGEST_RESULT]}…"
-    state = {True: "", False: "failed ", None: "no result "}[call.ok]
+    unanswered = call.ok is None and call.result is None
+    state = "failed " if call.ok is False else "no result" if unanswered else ""
     ending = f" → {state}{result}" if state or result else ""
     running = [other.name for other in every if other is not call and _starts_during(call, other)]
     overlap = f"\n  started before {', '.join(running)} had finished" if running else ""

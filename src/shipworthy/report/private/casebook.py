@@ -13,6 +13,7 @@ from shipworthy.core.figures import figure
 from shipworthy.core.finding import Finding
 from shipworthy.core.reply import ToolCall
 from shipworthy.core.score import PASSED, Mark
+from shipworthy.report.private.dialogue import conversation_of
 from shipworthy.report.private.material import Material
 from shipworthy.report.private.texts import Texts
 from shipworthy.transcripts.records import Transcript
@@ -33,6 +34,7 @@ class Call(Struct, array_like=True, gc=False):
 
 class Content(Struct, omit_defaults=True, gc=False):
     output: Text = None
+    conversation: list[tuple[str, Text]] = []
     error: Text = None
     calls: list[Call] | None = None
     retrieved: list[tuple[Text, Text]] | None = None
@@ -210,6 +212,7 @@ def _content(transcript: Transcript, keep: Keep) -> Content:
     reply = transcript.reply
     errors = filter(None, [transcript.error, reply.error if reply else None])
     content = Content(
+        conversation=[(role, keep(text)) for role, text in conversation_of(transcript)],
         error=keep("\n".join(errors) or None),
         explanations={name: keep(text) for name, text in transcript.explanations.items()},
     )

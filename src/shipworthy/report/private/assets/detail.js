@@ -82,12 +82,21 @@ function sideBySide(...both) {
   );
 }
 
-function replyParts({ output, error, calls, retrieved, state }, marked) {
+function replyParts({ output, conversation, error, calls, retrieved, state }, marked) {
   const none = (words) => h("p.quiet", words);
   const source = ([id, text]) => h("div.document", h("code", report.texts[id]), textBlock(text));
+  const [lastRole, lastText] = conversation?.at(-1) ?? [];
+  const endsInOutput = lastRole === "assistant" && lastText === output;
+  const message = ([role, text]) =>
+    h(
+      `div.message.${role}`,
+      h("p.turn", role === "user" ? "User" : "Assistant"),
+      textBlock(text, role === "assistant" && text === output ? marked : undefined),
+    );
   return [
+    ["Conversation", conversation && h("div", conversation.map(message))],
     ["Error", error !== undefined && textBlock(error)],
-    ["Output", output !== undefined && textBlock(output, marked)],
+    ["Output", output !== undefined && !endsInOutput && textBlock(output, marked)],
     ["Tool calls", calls && (calls.length ? h("div", timeline(calls)) : none("None"))],
     ["Retrieved", retrieved && (retrieved.length ? h("div", retrieved.map(source)) : none("Nothing"))],
     ["State", state !== undefined && textBlock(state)],

@@ -29,6 +29,7 @@ function remarks(entry) {
 function textsOf(content = {}) {
   return [
     content.output, content.error, content.state,
+    ...(content.conversation ?? []).map(([, text]) => text),
     ...Object.values(content.explanations ?? {}),
     ...(content.calls ?? []).flatMap((call) => call.slice(0, 3)),
     ...(content.retrieved ?? []).flat(),

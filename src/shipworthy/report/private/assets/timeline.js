@@ -25,7 +25,8 @@ function bars(calls) {
 
   return calls.map((call) => {
     const parallel = calls.some((c) => c !== call && !precedes(c, call) && !precedes(call, c));
-    const tone = call.ok === false ? "block" : call.ok === null || parallel ? "warn" : "neutral";
+    const unanswered = call.ok === null && call.result === null;
+    const tone = call.ok === false ? "block" : unanswered || parallel ? "warn" : "neutral";
     const bar = h("i");
     bar.style.marginLeft = `${(100 * from(call)) / whole}%`;
     bar.style.width = `${(100 * (to(call) - from(call))) / whole}%`;
@@ -33,7 +34,7 @@ function bars(calls) {
       "span",
       h("code", report.texts[call.name]),
       call.ok === false && h("span.pill", "failed"),
-      call.ok === null && h("span.pill", "no result"),
+      unanswered && h("span.pill", "no result"),
       parallel && h("span.pill.warn", "parallel"),
     );
     const detail = [["Arguments", call.args], ["Result", call.result]]
