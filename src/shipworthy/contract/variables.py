@@ -21,6 +21,7 @@ _DEPLOYMENT = ("judges", "against", "traffic", "store", "report", "base_url", "a
 def expand(value: Any, problems: Problems, spared: tuple[str, ...], path: KeyPath = ()) -> Any:
     """Fill in variables. `$${VAR}` stays as the text `${VAR}`.
 
+    An empty variable is unset, since that is how CI hosts pass a secret that they lack or withhold.
     Under a `spared` key, an unset variable stays as it is written.
     """
     if isinstance(value, dict):
@@ -34,13 +35,19 @@ def expand(value: Any, problems: Problems, spared: tuple[str, ...], path: KeyPat
         escaped, name, default = match.groups()
         if escaped:
             return match[0][1:]
+        if is_set(name):
+            return os.environ[name]
         if default is not None:
-            return os.environ.get(name) or default
-        if name not in os.environ and not any(step in spared for step in path):
+            return default
+        if not any(step in spared for step in path):
             problems.add(path, f"`{name}` is not set. Export it, or write `${{{name}:-default}}`")
-        return os.environ.get(name, match[0])
+        return match[0]
 
     return _VARIABLE.sub(fill, value)
+
+
+def is_set(name: str) -> bool:
+    return bool(os.environ.get(name))
 
 
 def named_in(value: object) -> set[str]:
