@@ -21,7 +21,7 @@ inputs:
     description: Shipworthy's extras to install, such as `anthropic,s3`.
     default: ""
   token:
-    description: Reads approving reviews, and writes the comment.
+    description: Reads approving reviews and earlier attempts, and writes the comment.
     default: ${{ github.token }}
 
 outputs:

@@ -58,3 +58,22 @@ def test_a_retried_merge_request_on_gitlab(job):
     )
     assert (found.host, found.base, found.pull, found.head) == ("gitlab", "f00", 9, "abc")
     assert found.attempt == 2
+
+
+@pytest.mark.parametrize(("runs_in", "trusts_origin"), [("1", True), ("2", False), ("", False)])
+def test_origin_has_the_target_branch_only_in_the_target_project(
+    job, project, runs_in, trusts_origin
+):
+    project.commit()
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    forked_at = project.git("rev-parse", "HEAD").strip()
+    found = job(
+        {
+            "GITLAB_CI": "true",
+            "CI_PROJECT_ID": runs_in,
+            "CI_MERGE_REQUEST_PROJECT_ID": runs_in and "1",
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": forked_at,
+        }
+    )
+    assert found.base == ("origin/main" if trusts_origin else forked_at)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from ruamel.yaml import YAML
 
 from shipworthy.contract.load import load_contract
 from shipworthy.workflows.ci_setup import remaining_steps, write_ci
-from tests.support.ci import gated
+from tests.support.ci import gated, on_pull_request
 
 ACTION = Path(__file__).parents[2] / "action.yml"
 WORKFLOW = ".github/workflows/shipworthy.yml"
@@ -62,7 +63,11 @@ def test_the_required_job_cannot_be_skipped_and_uploads_nothing_private(reposito
     workflow = read(repository.root / WORKFLOW)
     (job,) = workflow["jobs"].values()
     assert not job.keys() & {"if", "needs", "continue-on-error"}
-    assert workflow["on"]["pull_request"] is None
+    assert workflow["on"]["pull_request"] == {
+        "types": ["opened", "synchronize", "reopened", "edited"]
+    }
+    assert workflow["on"]["pull_request_review"] == {"types": ["dismissed"]}
+    assert job["permissions"]["actions"] == "read"
     (gate,) = [step for step in job["steps"] if step.get("name") == "Run the gates"]
     assert shell(gate["run"], repository, SHIPWORTHY_STAGE="nightly").returncode == 0
     assert shell(gate["run"], repository, SHIPWORTHY_STAGE="pr", ANSWER="no").returncode == 1
@@ -135,3 +140,96 @@ def test_users_files_are_left_alone_and_named(repository):
     steps = " ".join(remaining_steps(contract, "gitlab"))
     assert "under `include`" in steps
     assert "/apps/chat/.shipworthy/" in steps
+
+
+def test_a_retargeted_request_is_tested_as_merged_into_its_new_base(repository, tmp_path):
+    """The old base mended what the change breaks, and GitHub still offers the merge with it."""
+    write_ci(repository.path, "github")
+    steps = read(repository.root / WORKFLOW)["jobs"]["shipworthy"]["steps"]
+    named = {step.get("name"): step for step in steps}
+    merge, gate = named["Merge into the present base"], named["Run the gates"]
+    assert "'pull_request_review') && 'pr'" in gate["env"]["SHIPWORTHY_STAGE"]
+    repository.commit()
+    repository.git("switch", "-c", "old")
+    repository.write("mended", "yes")
+    repository.commit()
+    repository.git("switch", "-c", "change", "main")
+    repository.write("app.py", "import os\nanswer = lambda _: 'yes' * os.path.exists('mended')")
+    repository.commit()
+    repository.git("switch", "--detach", "old")
+    repository.git("merge", "--no-edit", "change")
+    offered = repository.git("rev-parse", "HEAD")
+    assert shell(merge["run"], repository, BASE="old", CHANGE="change").returncode == 0
+    assert repository.git("rev-parse", "HEAD") == offered
+    assert shell(merge["run"], repository, BASE="main", CHANGE="change").returncode == 0
+    job = on_pull_request(tmp_path)
+    assert shell(gate["run"], repository, SHIPWORTHY_STAGE="pr", **job).returncode == 1
+
+
+def first_rule(rules, variables):
+    """The rule that GitLab would follow."""
+    for rule in rules:
+        condition = re.sub(r"\$(\w+)", lambda v: repr(variables.get(v[1], "")), rule.get("if", "1"))
+        if eval(condition.replace("&&", "and").replace("||", "or")):
+            return rule
+    return None
+
+
+REQUEST = {"CI_PIPELINE_SOURCE": "merge_request_event", "CI_OPEN_MERGE_REQUESTS": "a/b!1"}
+PUSH = {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "topic"}
+OPEN = {"CI_OPEN_MERGE_REQUESTS": "a/b!1"}
+
+
+@pytest.mark.parametrize(
+    ("event", "has_pipeline", "stage"),
+    [
+        (REQUEST | {"CI_MERGE_REQUEST_EVENT_TYPE": "detached"}, True, "pr"),
+        (REQUEST | {"CI_MERGE_REQUEST_EVENT_TYPE": "merge_train"}, True, "merge"),
+        (PUSH, True, None),
+        (PUSH | OPEN, False, None),
+        (PUSH | OPEN | {"CI_COMMIT_REF_PROTECTED": "true"}, True, None),
+        (PUSH | OPEN | {"CI_COMMIT_BRANCH": "main"}, True, "merge"),
+        ({"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_TAG": "v1"}, True, "release"),
+        ({"CI_PIPELINE_SOURCE": "schedule", "CI_COMMIT_BRANCH": "main"}, True, "nightly"),
+    ],
+)
+def test_gitlab_runs_the_projects_own_jobs_beside_the_gate(project, event, has_pipeline, stage):
+    """With `workflow` rules, a job without rules of its own is in every pipeline."""
+    pipeline = read(write_ci(gated(project).path, "gitlab")[0])
+    variables = {"CI_DEFAULT_BRANCH": "main", **event}
+    assert (first_rule(pipeline["workflow"]["rules"], variables).get("when") != "never") == (
+        has_pipeline
+    )
+    rule = first_rule(pipeline["shipworthy"]["rules"], variables)
+    assert (rule and rule["variables"]["SHIPWORTHY_STAGE"]) == stage
+
+
+def test_it_names_a_projects_own_rules_which_could_keep_tests_out(repository):
+    for job, is_named in [
+        ("{script: pytest}", False),
+        ("{script: pytest, only: [branches]}", True),
+    ]:
+        repository.write(".gitlab-ci.yml", f"test: {job}\n")
+        write_ci(repository.path, "gitlab")
+        steps = " ".join(remaining_steps(repository.path, "gitlab"))
+        assert ("`merge_request_event`" in steps) == is_named
+
+
+def test_a_gitlab_forks_request_from_its_own_main_is_run(repository):
+    job = read(write_ci(repository.path, "gitlab")[0])["shipworthy"]
+    repository.commit()
+    forked_at = repository.git("rev-parse", "HEAD").strip()
+    repository.write("app.py", "answer = lambda input: 'no'")
+    repository.commit()
+    repository.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    done = shell(
+        f"{job['before_script'][0]}\n{job['script'][0]}",
+        repository,
+        SHIPWORTHY_STAGE="pr",
+        GITLAB_CI="true",
+        CI_PROJECT_ID="2",
+        CI_MERGE_REQUEST_PROJECT_ID="1",
+        CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main",
+        CI_MERGE_REQUEST_DIFF_BASE_SHA=forked_at,
+    )
+    assert done.returncode == 1 and b"BLOCK" in done.stdout

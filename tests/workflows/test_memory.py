@@ -7,7 +7,8 @@ from shipworthy.contract.load import load_contract
 from shipworthy.store.runs import read_evidence
 from shipworthy.workflows.history import summaries
 from shipworthy.workflows.memory import runs_of
-from tests.support.ci import gated, on_github
+from tests.support.ci import gated, on_github, reaching
+from tests.support.servers import Answer, serve
 
 
 @pytest.fixture
@@ -141,3 +142,38 @@ def test_contracts_that_share_a_store_keep_their_own_history(project, store):
     contract = load_contract(project.path)
     assert [summary.run for summary in summaries(contract, 2)] == runs[2:]
     assert [summary.values for summary in summaries(contract)] == [{"right": 1}] * 3
+
+
+def attempts(first):
+    """GitHub, when the first attempt of run 7 ended so and any later one failed."""
+    later = Answer(body={"conclusion": "failure"})
+    return serve(lambda call: first if call.path.endswith("/runs/7/attempts/1") else later)
+
+
+def test_approve_and_run_is_a_first_attempt_and_a_rerun_of_it_is_not(project, job):
+    gated(project)
+    with attempts(Answer(body={"conclusion": "action_required"})) as server:
+        assert job(attempt=2, **reaching(server)).exit_code == 0
+        assert job("no", attempt=2).exit_code == 1
+        assert job(attempt=3, fresh=False).exit_code == 1
+        assert job(attempt=3).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    "first", [Answer(body={"conclusion": "failure"}), Answer(body=[]), Answer(status=403)]
+)
+def test_only_githubs_word_excuses_a_first_attempt(project, job, first):
+    gated(project)
+    with attempts(first) as server:
+        assert job(attempt=2, **reaching(server)).exit_code == 3
+
+
+@pytest.mark.parametrize(("rule", "code"), [({}, 1), ({"min": 0.5}, 0)])
+def test_a_failure_of_a_chosen_case_sticks_where_none_may_fail(
+    project, job, monkeypatch, rule, code
+):
+    gated(project, store="../store", gates={"right": {"check": "right", **rule}})
+    for name, value in on_github(ANSWER="no").items():
+        monkeypatch.setenv(name, value)
+    assert project.run(cases="a").exit_code == 1
+    assert job(run=8).exit_code == code

@@ -33,6 +33,22 @@ class Job(NamedTuple):
         return next(fetched, self.bases[0] if self.bases else None)
 
 
+def awaited_approval(attempt: int) -> bool:
+    """Whether GitHub says that an attempt of this workflow run only waited for "Approve and run".
+
+    Such an attempt runs no job, and nothing in the next one's environment tells it from a re-run.
+    """
+    from shipworthy.hosts.github import GitHub, HostError
+
+    if not (run := _variable("GITHUB_RUN_ID")) or not (github := GitHub.from_environment()):
+        return False
+    try:
+        found = github.get(f"actions/runs/{run}/attempts/{attempt}")
+    except HostError:
+        return False
+    return isinstance(found, dict) and found.get("conclusion") == "action_required"
+
+
 def current() -> Job | None:
     if _variable("GITHUB_ACTIONS") == "true":
         return _github()
@@ -65,12 +81,12 @@ def _github() -> Job:
 
 def _gitlab() -> Job:
     pull, branch = _number("CI_MERGE_REQUEST_IID"), _variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-    bases = (
-        _variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"),
-        branch and f"origin/{branch}",
-        _variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
-        branch,
-    )
+    forked_at, project = _variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"), _variable("CI_PROJECT_ID")
+    # A fork's pipeline runs in the fork, where a branch of the target's name may be the change.
+    if forked_at and not (project and project == _variable("CI_MERGE_REQUEST_PROJECT_ID")):
+        branch = ""
+    exact = _variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
+    bases = (exact, branch and f"origin/{branch}", forked_at, branch)
     head = _variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or _variable("CI_COMMIT_SHA")
     return Job(
         "gitlab",

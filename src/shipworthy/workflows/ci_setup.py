@@ -64,10 +64,9 @@ def write_ci(contract_path: Path, host: Host) -> list[Path]:
 
 def remaining_steps(contract_path: Path, host: Host) -> list[str]:
     """What the user must still do after `write_ci`, as sentences."""
-    setup, steps = _Setup(contract_path, host), []
+    setup = _Setup(contract_path, host)
     owners, root = setup.owners.relative_to(setup.top), setup.top / ".gitlab-ci.yml"
-    if host == "gitlab" and _PIPELINES[host] not in read_text(root, root.name):
-        steps.append(f"Add `local: {_PIPELINES[host]}` under `include` in .gitlab-ci.yml.")
+    steps = list(_gitlab_steps(read_text(root, root.name))) if host == "gitlab" else []
     if not re.search(r"^[^#\n]*\.shipworthy/", read_text(setup.owners, str(owners)), re.MULTILINE):
         steps.append(f"In {owners}, give an owner to: {' '.join(setup.guarded())}")
     if not setup.members():
@@ -89,6 +88,16 @@ def remaining_steps(contract_path: Path, host: Host) -> list[str]:
         "List Shipworthy in your requirements, or set the CI variable SHIPWORTHY_REQUIREMENT.",
         "Make the `shipworthy` job required. With two or more code owners, require their review.",
     ]
+
+
+def _gitlab_steps(theirs: str) -> Iterator[str]:
+    if _PIPELINES["gitlab"] not in theirs:
+        yield f"Add `local: {_PIPELINES['gitlab']}` under `include` in .gitlab-ci.yml."
+    if re.search(r"^[^#\n]*\b(workflow|rules|only|except):", theirs, re.MULTILINE):
+        yield (
+            "Only its own pipeline gates a merge request. See that your `workflow`, `rules`, "
+            "`only` and `except` let each job that must pass run on `merge_request_event`."
+        )
 
 
 class _Setup:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from shipworthy.contract.contract import Contract
-from shipworthy.core.attempt import Memory
+from shipworthy.core.attempt import FailedRow, Memory
 from shipworthy.core.encoding import digest, to_json
 from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence, Manifest
@@ -23,6 +23,10 @@ from shipworthy.store.attempts import Filed, by_run, filed_for, folder_of, save_
 from shipworthy.store.home import Home, read_record, write_record, write_whole
 from shipworthy.store.remote import Store, StoreError
 from shipworthy.store.runs import RunFolder, stored_runs
+
+_APPROVED = (
+    ' If it only waited for "Approve and run", give the job a GITHUB_TOKEN with `actions: read`.'
+)
 
 
 def recall(contract: Contract, manifest: Manifest, *, rerun: bool = True) -> Memory:
@@ -49,6 +53,10 @@ def keep(contract: Contract, run: RunFolder, evidence: Evidence, decision: Decis
     filed = Filed(**asdict(attempt_of(decision)), decided=decision.decided)
     if decision.contract != manifest.contract:  # it answers another question than the run put
         filed.failed = []
+    asked = [manifest]
+    if manifest.only and (failed := _outright(contract, manifest, filed)):
+        asked.append(replace(manifest, only=[]))
+        save_attempt(home, asked[-1], replace(filed, failed=failed))
     if job:
         filed.job, filed.job_attempt = job.name, job.attempt
     save_attempt(home, manifest, filed)
@@ -68,7 +76,9 @@ def keep(contract: Contract, run: RunFolder, evidence: Evidence, decision: Decis
         files |= whole | {entry: to_json({"format": 1})}
     if store:
         try:
-            store.write(_unsent(store, home, folder_of(home, manifest)) | files)
+            for question in asked:
+                files = _unsent(store, home, folder_of(home, question)) | files
+            store.write(files)
         except StoreError as error:
             decision.notes.append(f"{error} This run is kept on this machine only.")
             run.save_decision(decision)
@@ -109,6 +119,12 @@ def recall_summaries(contract: Contract, limit: int | None) -> tuple[list[Summar
     return [read_record(home.path / folder / name, Summary) for name in _latest(names, limit)], gap
 
 
+def _outright(contract: Contract, manifest: Manifest, filed: Filed) -> list[FailedRow]:
+    """What a run of chosen cases says of the whole suite: a rate does not carry over."""
+    gates = contract.policy(manifest.stage).gates
+    return [row for row in filed.failed if row.name in gates and gates[row.name].allows_no_failure]
+
+
 def _store(contract: Contract) -> Store | None:
     return Store(contract.spec.store, contract.root) if contract.spec.store else None
 
@@ -141,10 +157,12 @@ def _lost_attempt(job: ci.Job | None, decisions: list[Filed]) -> str | None:
     for attempt in range(1, job.attempt):
         if attempt in verdicts:
             green = verdicts[attempt] in ("pass", "warn")
-        elif not green:
+        elif not green and not ci.awaited_approval(attempt):
             return (
                 f"This is attempt {job.attempt} of this CI job, and there is no record of attempt "
                 f"{attempt}, which may have failed. If it never reached a verdict, push a new "
                 "commit. Otherwise keep run history between machines with `store`."
+                + _APPROVED
+                * (job.host == "github" and job.pull is not None and attempt == 1)
             )
     return None
