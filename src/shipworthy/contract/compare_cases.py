@@ -14,10 +14,11 @@ def added_cases(base: Contract, head: Contract) -> list[str]:
 
 
 def unchanged_cases(base: Contract, head: Contract) -> frozenset[str]:
+    """As they are written. The files that they name are compared through git."""
     # A new check may read a further column, which alters every hash but no case.
-    before, after = base.case_hashes, head.cases.hashes(base.reads())
+    before, after = (side.cases.hashes(base.reads()) for side in (base, head))
     same = frozenset(case for case in before if before[case] == after.get(case))
-    if not _reads_any_column(base):
+    if not base.reads_any_column:
         return same
     then, now = base.cases.by_id, head.cases.by_id
     return frozenset(case for case in same if then[case].metadata == now[case].metadata)
@@ -68,12 +69,6 @@ def _seats(
 
 def _ids(seats: set[tuple[str, str]]) -> frozenset[str]:
     return frozenset(case for _, case in seats)
-
-
-def _reads_any_column(contract: Contract) -> bool:
-    """Users' code gets the whole case. Recorded rows' other columns are about the reply."""
-    kinds = {check.type for bound in contract.checks.values() for check in bound.instances}
-    return bool(contract.spec.cases) and bool(contract.spec.hooks or "python" in kinds)
 
 
 def _rank(case: Case) -> int:

@@ -1,20 +1,23 @@
 """A loaded, valid contract."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
 from shipworthy.checks.base import Judge
+from shipworthy.contract.application import Application, application_of
+from shipworthy.contract.case_files import named_files
 from shipworthy.contract.cases import Cases
 from shipworthy.contract.checks import BoundCheck
 from shipworthy.contract.spec import Sampling, Spec, Stage
 from shipworthy.core.encoding import digest
 from shipworthy.core.options import listed
 from shipworthy.core.policy import CheckFacts, Gate, Policy
-from shipworthy.formats.folder import Folder
+from shipworthy.formats.folder import Folder, file_digest
 from shipworthy.formats.templates import template
 from shipworthy.formats.yaml import Document
 from shipworthy.targets.base import Target
@@ -61,9 +64,32 @@ class Contract:
         """The fields of a case that the target or a check reads."""
         return set(self.target.reads()).union(*(bound.reads() for bound in self.checks.values()))
 
+    @property
+    def reads_any_column(self) -> bool:
+        """Users' code gets the whole case. Recorded rows' other columns are about the reply."""
+        kinds = {check.type for bound in self.checks.values() for check in bound.instances}
+        return bool(self.spec.cases) and bool(self.spec.hooks or "python" in kinds)
+
+    @cached_property
+    def application(self) -> Application:
+        argv = getattr(self.target, "command", None) or getattr(self.target, "start", None)
+        return application_of(self.product, argv or [])
+
+    def case_files(self, deleted: Collection[Path] = ()) -> dict[str, list[Path]]:
+        """The files that each case names, but for those that are the product or the contract."""
+        columns = None if self.reads_any_column else self.reads()
+        if not (named := named_files(self.cases, columns, self.root, deleted)):
+            return {}
+        others = {self.path, *self.product.named, *self.yardstick.named, *self.application.code}
+        own = {case: [f for f in files if f not in others] for case, files in named.items()}
+        return {case: files for case, files in own.items() if files}
+
     @cached_property
     def case_hashes(self) -> dict[str, str]:
-        return self.cases.hashes(self.reads())
+        hashes, content = self.cases.hashes(self.reads()), cache(file_digest)
+        for case, files in self.case_files().items():
+            hashes[case] = digest((hashes[case], sorted(map(content, files))))[:16]
+        return hashes
 
     @cached_property
     def case_set(self) -> str:

@@ -47,6 +47,14 @@ class BaseCommit:
     def deleted(self) -> list[str]:
         return self._diff("--diff-filter=D")
 
+    def has_changed(self, file: Path) -> bool:
+        """Also where it is reached through a link, or is in a submodule that changed."""
+        return not self._changed_paths.isdisjoint((file, file.resolve(), *file.parents))
+
+    @cached_property
+    def _changed_paths(self) -> set[Path]:
+        return {self.top / name for name in self.changed}
+
     def differences(self, *paths: str) -> list[str]:
         return self._diff("--", *paths)
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
@@ -31,9 +31,10 @@ class Snapshot(NamedTuple):
     dirty: bool = False
 
 
-def snapshot(root: Path, watch: Sequence[str]) -> Snapshot:
+def snapshot(root: Path, watch: Sequence[str], loose: Collection[Path] = ()) -> Snapshot:
     """The files under `watch`, which starts at `root`; without `watch`, all that git tracks.
 
+    `loose` files count even if git does not track them, or there is no git.
     Ignored files, empty files, `.shipworthy/`, untracked reports and saved decisions never count.
     A `watch` entry that matches nothing is a `FieldError`, since it would leave part of the
     candidate unwatched.
@@ -42,7 +43,7 @@ def snapshot(root: Path, watch: Sequence[str]) -> Snapshot:
         if not (root / pattern).exists() and not glob(pattern, root_dir=root, recursive=True):
             raise FieldError("", f"`{pattern}` matches no file. Paths start at the contract")
     repository = Repository.holding(root)
-    return _in_git(repository, root, watch) if repository else _on_disk(root, watch)
+    return _in_git(repository, root, watch, loose) if repository else _on_disk(root, watch, loose)
 
 
 def is_byproduct(folder: Path, name: str) -> bool:
@@ -59,7 +60,9 @@ def committed_state(root: Path) -> list[str]:
     return [p for p in tracked if p != f"{home}/.gitignore" and not p.startswith(f"{home}/ledger/")]
 
 
-def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapshot:
+def _in_git(
+    repository: Repository, root: Path, watch: Sequence[str], loose: Collection[Path] = ()
+) -> Snapshot:
     """Git has already hashed the unchanged files, so only the changed ones are read."""
     within = [repository.name_of(root / pattern) for pattern in watch]
     paths = ["--", *(within or ["."]), *(f":(exclude,glob)**/{name}/**" for name in _NEVER)]
@@ -75,7 +78,9 @@ def _in_git(repository: Repository, root: Path, watch: Sequence[str]) -> Snapsho
             files[path] = _submodule(repository.top / path) or blob
         elif flag != "H":  # git was told not to look at it
             unsure.add(path)
-    # Without `watch`, an untracked file is as likely a saved report as part of the product.
+    # Without `watch`, any other untracked file is as likely a log as part of the product.
+    if unknown := set(map(repository.name_of, loose)).difference(files):
+        unsure.update(unknown.intersection(repository.untracked(*paths[1:])))
     others = ["--others", "--exclude-standard"] if watch else []
     unsure.update(repository.entries("ls-files", "-z", "--modified", *others, *paths))
     unsure = {path for path in unsure if path in files or not _is_report(repository.top / path)}
@@ -148,16 +153,16 @@ def _submodule(folder: Path) -> str | None:
     return digest(inner.files) if inner.dirty else inner.commit
 
 
-def _on_disk(root: Path, watch: Sequence[str]) -> Snapshot:
-    files = {}
+def _on_disk(root: Path, watch: Sequence[str], loose: Collection[Path]) -> Snapshot:
+    paths = list(loose)
     for pattern in watch:
         literal = (root / pattern).exists()
         for match in [pattern] if literal else glob(pattern, root_dir=root, recursive=True):
-            for path in (root / match, *(root / match).rglob("*")):
-                name = Path(os.path.relpath(path, root)).as_posix()
-                if path.is_file() and not is_byproduct(root, name):
-                    files[name] = file_digest(path)
-    return Snapshot(files)
+            paths += [root / match, *(root / match).rglob("*")]
+    named = {Path(os.path.relpath(path, root)).as_posix(): path for path in paths if path.is_file()}
+    return Snapshot(
+        {n: file_digest(path) for n, path in named.items() if not is_byproduct(root, n)}
+    )
 
 
 def _is_report(path: Path) -> bool:

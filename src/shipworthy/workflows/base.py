@@ -69,11 +69,14 @@ def _compared(export: Export, ledger: Ledger) -> Base:
     else:
         spec, base.gates = before.spec, before.gates
         changes = [*compare.changes(before, head), *_file_changes(export, before), *changes]
+        if swapped := _swapped(export, before):
+            text = f"Cases that name a file which changed: {listing(sorted(swapped))}."
+            changes.append(Change(text, swapped))
         if unseen := _unseen(export, before):
             base.notes = [f"Not in the base, so changes to them go unseen: {listing(unseen)}."]
             changes += _vanished(head, base.ledger) if export.stage is None else []
         changes += compare.additions(before, head) if changes else []
-        same = unchanged_cases(before, head)
+        same = unchanged_cases(before, head).difference(swapped)
         if same != head.cases.ids or head.gates.keys() - before.gates.keys():
             base.cases = same
     base.roles = (export.latest_spec(name) or spec).members
@@ -87,11 +90,21 @@ def _compared(export: Export, ledger: Ledger) -> Base:
 
 def _file_changes(export: Export, before: Contract) -> Iterator[Change]:
     commit = export.commit
-    changed = {commit.top / name for name in commit.changed}
     for file in sorted(grading_files(before, export.now, commit.tracked_now(), export.root)):
-        if not changed.isdisjoint((file, file.resolve(), *file.parents)):
+        if commit.has_changed(file):
             text = f"{commit.repository.name_of(file)}, which grades replies, changed."
             yield Change(text, file_digest(file) if file.is_file() else None)
+
+
+def _swapped(export: Export, before: Contract) -> dict[str, str]:
+    """The base's cases that name a changed file, each with its present hash."""
+    commit, head = export.commit, export.head
+    named = head.case_files([commit.top / name for name in commit.deleted])
+    return {
+        case: head.case_hashes[case]
+        for case, files in named.items()
+        if case in before.cases.ids and any(map(commit.has_changed, files))
+    }
 
 
 def _unseen(export: Export, before: Contract) -> list[str]:

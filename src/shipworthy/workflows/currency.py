@@ -1,15 +1,14 @@
 """Whether stored evidence speaks for what is checked out now."""
 
-import os
 from typing import NamedTuple
 
 from shipworthy.contract.contract import Contract
-from shipworthy.contract.variables import named_in
+from shipworthy.contract.variables import is_set, named_in
 from shipworthy.core.errors import InputError
 from shipworthy.core.evidence import Evidence, Manifest
 from shipworthy.decision.release import covers
 from shipworthy.runner.plan import Plan, make_plan
-from shipworthy.workflows.candidate import candidate_of
+from shipworthy.workflows.candidate import OTHER_IMPORTS, candidate_of, imports_differ
 
 
 class Staleness(NamedTuple):
@@ -37,7 +36,8 @@ def staleness(
     except InputError as error:
         return Staleness(f"Run {manifest.run} no longer fits the contract: {error}")
     if _asks_more(plan, evidence):
-        return Staleness(f"Run {manifest.run} covers less than the contract asks for now.")
+        fix = "" if settled is None else " A run or shard needs the same --base as `decide`."
+        return Staleness(f"Run {manifest.run} covers less than the contract asks for now.{fix}")
     return other
 
 
@@ -49,7 +49,9 @@ def _other_candidate(contract: Contract, manifest: Manifest) -> Staleness | None
     except InputError:
         return Staleness(f"{unsure}: the watched files cannot be read here.", certain=False)
     if now.fingerprint == then.fingerprint:
-        return None
+        # A job that only merges shards may not have built the code that git ignores.
+        other = Staleness(f"Run {manifest.run} {OTHER_IMPORTS}.", certain=False)
+        return other if imports_differ(then, now) else None
     if now.commit and not then.commit:  # files are hashed another way without git
         return Staleness(f"{unsure}: it was made outside git.", certain=False)
     if now.files == then.files and (unset := _unset(contract, now.commit == then.commit)):
@@ -64,14 +66,13 @@ def _unset(contract: Contract, same_commit: bool) -> list[str]:
     target = contract.spec.target
     if same_commit and "model" in target and "base_url" not in target:
         names.add(f"{target['model'].partition(':')[0].upper()}_BASE_URL")
-    return sorted(names.difference(os.environ))
+    return sorted(name for name in names if not is_set(name))
 
 
 def _asks_more(plan: Plan, evidence: Evidence) -> bool:
     if not covers(evidence.roster, plan.roster):
         return True
-    if plan.contract.hash == evidence.manifest.contract:
-        return False
+    # Under one and the same contract, a base can add to the judged sample.
     replied = [sample for sample in evidence.samples if sample.state == "replied"]
     return plan.rounds > evidence.manifest.repeats or any(
         sample.case in step.cases and step.name not in sample.marks

@@ -23,7 +23,7 @@ from shipworthy.targets.recorded import RecordedTarget
 from shipworthy.targets.session import Session
 from shipworthy.transcripts.cache import VerdictCache
 from shipworthy.transcripts.output import capturing
-from shipworthy.workflows.candidate import candidate_of
+from shipworthy.workflows.candidate import candidate_of, imports_differ
 
 
 async def gather(
@@ -159,4 +159,5 @@ def _changed(then: Manifest, now: Manifest) -> str:
         "a check": (then.checks, now.checks),
         "the repeats": (then.repeats, now.repeats),
     }
-    return " and ".join(part for part, (before, after) in parts.items() if before != after)
+    changed = " and ".join(part for part, (before, after) in parts.items() if before != after)
+    return changed or "an imported file" * imports_differ(then.candidate, now.candidate)

@@ -20,7 +20,7 @@ from shipworthy.store.home import Home
 from shipworthy.store.ledger import read_ledger
 from shipworthy.store.remote import StoreError
 from shipworthy.store.runs import RunFolder, find_run, read_evidence
-from shipworthy.workflows.candidate import candidate_of
+from shipworthy.workflows.candidate import OTHER_IMPORTS, candidate_of, imports_differ
 from shipworthy.workflows.memory import recall, runs_of
 from shipworthy.workflows.run import open_contract
 from shipworthy.workflows.standing import Records, guarded, standing_of
@@ -38,7 +38,8 @@ def verify(
 ) -> Verification:
     """`runs` are considered along with those that are kept, so naming one hides no other."""
     contract = open_contract(path, stage, recorded)
-    wanted = _wanted(contract, stage, max_age)
+    candidate = candidate_of(contract)
+    wanted = _wanted(contract, stage, candidate.fingerprint, max_age)
     given = [find_run(Home(contract.root), name) for name in runs]
     try:
         found = {run.id: run for run in (*given, *runs_of(contract, wanted.fingerprint))}
@@ -49,6 +50,8 @@ def verify(
         why = release.unfit(run.manifest(), wanted)
         if why is None and not release.covers(run.roster(), wanted.roster):
             why = "did not have every case in the gates that it is in now"
+        if why is None and imports_differ(run.manifest().candidate, candidate):
+            why = OTHER_IMPORTS
         if why:
             reasons.append(f"Run {run.id} {why}.")
         else:
@@ -62,7 +65,7 @@ def verify(
     return release.verification(decision, run.decision(), wanted, now)
 
 
-def _wanted(contract: Contract, stage: str | None, max_age: str) -> Wanted:
+def _wanted(contract: Contract, stage: str | None, fingerprint: str, max_age: str) -> Wanted:
     try:
         age = timedelta(seconds=Duration.parse(max_age))
     except ValueError as error:
@@ -70,7 +73,7 @@ def _wanted(contract: Contract, stage: str | None, max_age: str) -> Wanted:
     plan = make_plan(contract, stage)
     return Wanted(
         stage=stage,
-        fingerprint=candidate_of(contract).fingerprint,
+        fingerprint=fingerprint,
         contract=contract.hash,
         case_set=contract.case_set,
         checks={step.name: contract.facts[step.name].version for step in plan.steps},
