@@ -46,6 +46,8 @@ class Plan:
     """Whether outcomes may end the rounds early or add samples."""
     only: list[str]
     shard: tuple[int, int] | None
+    settled: frozenset[str] | None
+    """The base's cases. Whoever plans a part of this run again needs them."""
 
 
 def make_plan(
@@ -105,6 +107,7 @@ def make_plan(
         adaptive=repeats is None,
         only=sorted(set(only)),
         shard=shard,
+        settled=settled,
     )
 
 

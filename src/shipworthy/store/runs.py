@@ -110,13 +110,16 @@ def find_run(home: Home, name: str | None, *, any_task: bool = False) -> RunFold
 def read_evidence(runs: Sequence[RunFolder]) -> Evidence:
     """One run, or the shards of one as a whole. What does not add up becomes its `problems`."""
     manifests = [run.manifest() for run in runs]
-    first, problems = manifests[0], []
+    first, roster, problems = manifests[0], runs[0].roster(), []
     total = first.shard[1] if first.shard else 1
     shards: dict[int, RunFolder] = {}
     for run, manifest in zip(runs, manifests, strict=True):
         index, of = manifest.shard or (1, 1)
-        if manifest.attempt != first.attempt or of != total:
+        if not manifest.is_part_of(first) or of != total:
             problems.append(f"Run {manifest.run} is not a shard of the same run as {first.run}.")
+        elif run is not runs[0] and run.roster() != roster:
+            fix = "Give every shard the same --base."
+            problems.append(f"Runs {first.run} and {manifest.run} planned other cases. {fix}")
         elif index in shards:
             problems.append(
                 f"Shard {index}/{total} is given twice."
@@ -136,7 +139,7 @@ def read_evidence(runs: Sequence[RunFolder]) -> Evidence:
         samples += (stored := run.samples())
         if manifest.ending and len(stored) < manifest.ending.samples:
             problems.append(f"The scores of run {manifest.run} were cut short. Run again.")
-    return Evidence(_merged(kept), runs[0].roster(), samples, problems)
+    return Evidence(_merged(kept), roster, samples, problems)
 
 
 def _merged(shards: list[Manifest]) -> Manifest:

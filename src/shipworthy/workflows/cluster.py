@@ -30,6 +30,7 @@ class Order(NamedTuple):
     contract: Path
     manifest: Manifest
     shard: tuple[int, int]
+    settled: frozenset[str] | None
     ledger: Ledger
     limits: Limits
     deadline: float | None
@@ -104,9 +105,8 @@ def _order(plan: Plan, manifest: Manifest, ledger: Ledger, shard: tuple[int, int
         calls=limits.calls and len(range(index - 1, limits.calls, total)),
     )
     deadline = limits.time and time.time() + limits.time
-    return Order(
-        Path(os.path.abspath(plan.contract.path)), manifest, shard, ledger, share, deadline
-    )
+    path = Path(os.path.abspath(plan.contract.path))
+    return Order(path, manifest, shard, plan.settled, ledger, share, deadline)
 
 
 async def _delivery(task: Any, manifest: Manifest) -> Delivery | str:
@@ -114,6 +114,6 @@ async def _delivery(task: Any, manifest: Manifest) -> Delivery | str:
         found: Delivery | str = pickle.loads(await task)
     except Exception as error:
         return f"A Dask task failed ({type(error).__name__}). Every worker needs Shipworthy."
-    if isinstance(found, Delivery) and found.manifest.attempt != manifest.attempt:
+    if isinstance(found, Delivery) and not found.manifest.is_part_of(manifest):
         return "A Dask worker has another checkout or environment than this one."
     return found

@@ -27,7 +27,9 @@ def deliver(order: Order, folder: Path) -> Delivery:
     if order.deadline:
         limits = replace(limits, time=Duration(order.deadline - time.time()))
     contract.spec = replace(contract.spec, limits=limits)
-    plan = make_plan(contract, wanted.stage, only=wanted.only, shard=order.shard)
+    plan = make_plan(
+        contract, wanted.stage, only=wanted.only, shard=order.shard, settled=order.settled
+    )
     run, evidence = run_to_end(gather(plan, order.ledger, into=folder))
     transcripts = {(each.case.id, each.repeat): each for each in read_transcripts(run.private)}
     samples = [(sample, transcripts[sample.case, sample.repeat]) for sample in evidence.samples]
