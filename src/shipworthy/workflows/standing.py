@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from shipworthy.contract.contract import Contract
+from shipworthy.core.baseline import Baseline
 from shipworthy.core.encoding import digest
 from shipworthy.core.errors import FieldError, InputError, Problem
 from shipworthy.core.ledger import Ledger
@@ -39,12 +40,12 @@ def records_of(contract: Contract, stage: str | None, ref: str | None) -> Record
         raise InputError("--base is empty. Name a branch or commit, or leave it out.")
     ledger, job = read_ledger(Home(contract.root)), ci.current()
     if (ref := ref or (job.base if job else None)) is None:
-        return Records(repriced(ledger, contract))
+        return Records(_own(ledger, contract))
     from shipworthy.workflows.base import read_base, with_losses
 
     base = read_base(contract, stage, ledger, ref)
     ledger = guarded(with_losses(ledger, base), contract)
-    return Records(ledger, replace(base, ledger=repriced(base.ledger, contract)))
+    return Records(ledger, replace(base, ledger=_own(base.ledger, contract)))
 
 
 def guarded(ledger: Ledger, contract: Contract) -> Ledger:
@@ -53,6 +54,14 @@ def guarded(ledger: Ledger, contract: Contract) -> Ledger:
         fix = "Only the ledger belongs in git: remove them with `git rm -r --cached`."
         problem = f"Runs or caches are committed: {listing(planted, 3)}. {fix}"
         ledger = replace(ledger, problems=[*ledger.problems, problem])
+    return _own(ledger, contract)
+
+
+def _own(ledger: Ledger, contract: Contract) -> Ledger:
+    """The baseline of another contract in the same folder says nothing of this one's target."""
+    others = {baseline.contract_file for baseline in ledger.baselines} - {contract.path.name}
+    if any((contract.root / name).is_file() for name in others):
+        return replace(ledger, events=[e for e in ledger.events if not isinstance(e, Baseline)])
     return repriced(ledger, contract)
 
 
