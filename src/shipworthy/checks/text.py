@@ -126,8 +126,7 @@ class Contains(ValueCheck, kw_only=True):
     def _phrase(self, item: Any) -> _Phrase:
         text = to_text(item)
         is_literal = self.exact or not has_words(text)
-        text = text if is_literal else fold(text)
-        text = text.casefold() if self.ignore_case else text
+        text = self._plain(text, is_literal)
         opens, closes = text[0].isdecimal(), text[-1].isdecimal() and _ends_with_number(text)
         if is_literal or self.negate or not (opens or closes):
             return _Phrase(text, is_literal, None)
@@ -137,9 +136,13 @@ class Contains(ValueCheck, kw_only=True):
         after = rf"{zeros}(?!\d|\.\d|,\d{{3}})" if closes else ""
         return _Phrase(text, False, re.compile(before + re.escape(text) + after))
 
+    def _plain(self, text: str, is_literal: bool) -> str:
+        if is_literal:
+            return text.lower() if self.ignore_case else text
+        return fold(text).casefold() if self.ignore_case else fold(text)
+
     def _holds(self, text: str, phrase: _Phrase) -> bool:
-        text = text if phrase.is_literal else fold(text)
-        text = text.casefold() if self.ignore_case else text
+        text = self._plain(text, phrase.is_literal)
         if phrase.text not in text:
             if phrase.is_literal or " " not in phrase.text:
                 return False

@@ -42,6 +42,9 @@ class Cases:
     def among(self, ids: frozenset[str]) -> Iterable[Case]:
         return self if ids is self.ids else (case for case in self if case.id in ids)
 
+    def file_of(self, case: Case) -> str:
+        return self._places[case.id][0]
+
     def problem(self, case: Case, message: str) -> Problem:
         return Problem(f"case `{case.id}`: {message}", *self._places[case.id])
 

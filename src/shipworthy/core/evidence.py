@@ -68,6 +68,8 @@ class Candidate(Struct, kw_only=True, omit_defaults=True):
     """A hash of the watched files. With `target` and `versions` it makes the fingerprint."""
     target: str
     versions: dict[str, str] = {}
+    imports: str = ""
+    """A hash of the application's code, also where `watch` or `.gitignore` leaves it out."""
     commit: str | None = None
     dirty: bool = False
 
@@ -122,6 +124,10 @@ class Manifest(Struct, kw_only=True):
         """Equal for runs that put the same question: candidate, yardstick and stage."""
         yardstick = (self.contract, self.case_set, self.checks)
         return digest((self.candidate.fingerprint, yardstick, self.stage, self.only))
+
+    def is_part_of(self, whole: "Manifest") -> bool:
+        """Whether two shards put the same question to the same code."""
+        return (self.attempt, self.candidate.imports) == (whole.attempt, whole.candidate.imports)
 
 
 class Evidence(Struct):

@@ -8,6 +8,9 @@ from enum import Enum
 from math import inf
 from typing import Any
 
+from msgspec import UNSET
+from msgspec.structs import replace
+
 from shipworthy.core.encoding import to_json, to_text
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.reply import Reply
@@ -80,6 +83,8 @@ def reply_from(row: Mapping[str, Any], tool_error: str | None) -> Reply:
             setattr(reply, field, value)
     if "output" in row and reply.output in (None, ""):
         reply.output = None if reply.messages else ""  # the answer is in the messages, or is blank
+    if row.get("tool_calls") is UNSET:  # its messages are only text, and say nothing of calls
+        return replace(tidy(replace(reply, tool_calls=[]), tool_error), tool_calls=None)
     return tidy(reply, tool_error)
 
 

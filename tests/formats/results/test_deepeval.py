@@ -47,3 +47,15 @@ def test_a_test_whose_application_raised_is_a_failure(tmp_path):
     run = json.loads(RUN.read_text())
     run["testCases"][0]["trace"] = {"status": "ERRORED"}
     assert ["error" in row for row in rows(saved(tmp_path, run))] == [True, False, False]
+
+
+def test_every_turn_is_kept_although_tools_were_not_recorded(project):
+    said = [("user", "Hi"), ("assistant", "Card 4111"), ("user", "Thanks"), ("assistant", "Bye")]
+    talk = {"turns": [{"role": role, "content": text} for role, text in said]}
+    run = {"testCases": [], "conversationalTestCases": [talk], "testPassed": 1, "testFailed": 0}
+    project.write("run.json", run)
+    checks = {"quiet": {"type": "rule", "expr": "not tool_calls"}}
+    project.contract(target={"recorded": "run.json", "format": "deepeval"}, checks=checks)
+    assert project.cli("run").code == 4
+    [row] = rows(project.root / "run.json", "deepeval")
+    assert "Card 4111" in project.cli("show", row["id"]).out

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from shipworthy.formats.documents import Origin, lowest, observed
 from shipworthy.formats.mapping import Rows
@@ -135,10 +135,9 @@ def _conversation(test: _Test, turns: list[_Turn]) -> tuple[dict[str, Any], dict
     first, *rest = [test.scenario] if test.scenario or not asked else asked
     case = observed(input=first, turns=rest or None, expected=test.expected_outcome)
     reply = observed(output=output, retrieved=retrieved or None)
-    # Messages without calls would say that there were none, so they need tools to be observed.
-    if any(turn.tools_called is not None for turn in turns):
-        messages = [{"role": turn.role, "content": turn.content} for turn in turns]
-        reply |= {"messages": messages, "tool_calls": calls}
+    reply["messages"] = [{"role": turn.role, "content": turn.content} for turn in turns]
+    # deepeval's turns are only text, so they do not show that no tool was called.
+    reply["tool_calls"] = calls if any(turn.tools_called is not None for turn in turns) else UNSET
     return case, reply
 
 

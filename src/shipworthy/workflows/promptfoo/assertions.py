@@ -22,6 +22,7 @@ Options = dict[str, Any]
 RUBRICS = ("llm-rubric", "model-graded-closedqa", "g-eval")
 FACTUAL = ("factuality", "model-graded-factuality")
 EMBEDDINGS = "openai:text-embedding-3-large"  # promptfoo's default
+_EXACT = {"exact": True}  # promptfoo does not fold text that looks alike
 
 
 class Translator:
@@ -56,16 +57,16 @@ def number(value: Any) -> float:
 
 def _options(kind: str, value: Any, threshold: Any) -> Options:
     if found := re.fullmatch(r"(i?)contains(?:-(any|all))?", kind):
-        return _contains(value, found[2]) | ({"ignore_case": True} if found[1] else {})
+        return _contains(value, found[2]) | _EXACT | ({"ignore_case": True} if found[1] else {})
     match kind:
         case "equals" if isinstance(value, dict | list):
-            return {"type": "equals", "value": value, "mode": "all"}
+            return {"type": "equals", "value": value, "mode": "all"} | _EXACT
         case "equals" if value is not None:  # our `equals` forgives white space around the answer
             return _rule(f"output == {printed(value)!r}")
         case "starts-with":
             return _rule(f"output.startswith({_text(value)!r})")
         case "regex":
-            return {"type": "regex", "pattern": regexes.from_javascript(_text(value))}
+            return {"type": "regex", "pattern": regexes.from_javascript(_text(value))} | _EXACT
         case "is-json":
             return {"type": "json_schema", "schema": _schema(value)} if value else {"type": "json"}
         case "word-count":
@@ -90,7 +91,7 @@ def _options(kind: str, value: Any, threshold: Any) -> Options:
 
 
 def _rule(expression: str) -> Options:
-    return {"type": "rule", "expr": expression}
+    return {"type": "rule", "expr": expression} | _EXACT
 
 
 def _text(value: Any) -> str:
@@ -105,8 +106,6 @@ def _contains(value: Any, mode: str | None) -> Options:
         return {"type": "contains", "value": [_text(printed(item)) for item in items], "mode": mode}
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     text = printed(value) if is_number else _text(value)
-    if "[" in text:  # alone, it could be read as a list
-        return {"type": "contains", "value": [text], "mode": "any"}
     return {"type": "contains", "value": text}
 
 
