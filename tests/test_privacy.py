@@ -124,3 +124,55 @@ def test_planted_content_reaches_nothing_public(project, tmp_path):
     assert "BLOCK" in public["pytest"]
     assert sum("/ledger/" in name for name in public) == 2
     assert any(name.startswith("store/") and name.endswith("scores.jsonl") for name in public)
+
+
+MADE_UP = """
+    from shipworthy import Reply, Score, Unavailable, Usage
+
+    TOO_SHORT = "too_short"
+
+    def answer(secret):
+        if secret.endswith("down"):
+            raise Unavailable(reason=secret, advice=secret)
+        if secret.endswith("away"):
+            raise Unavailable(reason="search_away", advice="Start the search.")
+        return Reply(secret, model=secret, usage=[Usage(1, 1, model=f"gpt-4o {secret}")])
+
+    def echoes(output):
+        return Score(0, output)
+
+    def gives_up(output):
+        raise Unavailable(reason=output)
+
+    def names(output):
+        return Score(0, TOO_SHORT)
+"""
+
+
+def test_only_what_the_users_code_spells_out_is_public(project):
+    project.write("app.py", MADE_UP)
+    inputs = ("canary_hunter2", "canary_down", "canary_away")
+    project.write("cases.jsonl", [{"id": f"c{n}", "input": text} for n, text in enumerate(inputs)])
+    checks = {
+        n: {"type": "python", "function": f"app:{n}"} for n in ("echoes", "gives_up", "names")
+    }
+    project.contract(target={"python": "app:answer"}, cases="cases.jsonl", checks=checks, store="s")
+    outputs = [f"--output={kind}=out.{kind}" for kind in ("json", "markdown", "junit")]
+    result = project.cli("run", *outputs)
+    files = [*project.root.glob("out.*"), *project.root.glob("s/**/*.json*")]
+    files += project.root.glob(".shipworthy/runs/*/*.json*")
+    public = result.out + result.err + "".join(path.read_text() for path in files)
+    assert "canary" not in public
+    assert all(text in public for text in ("too_short", "search_away", "Start the search."))
+
+
+def test_a_model_is_named_only_if_the_contract_or_the_price_table_knows_it(project):
+    names = ("gpt-4o-mini", "acme-7b", "canary")
+    project.write("rows.jsonl", [{"input": name, "output": "a", "model": name} for name in names])
+    prices, checks = (
+        {"acme-7b": {"input": 1, "output": 1}},
+        {"c": {"type": "regex", "pattern": "a"}},
+    )
+    project.contract(target={"recorded": "rows.jsonl"}, checks=checks, prices=prices)
+    *known, alias = project.run().manifest.ending.models
+    assert known == ["acme-7b", "gpt-4o-mini"] and alias.startswith("unlisted-")

@@ -76,3 +76,11 @@ def test_what_was_not_observed_is_not_judged():
     judges, case = panel(Scripted(answer=PASS)), Case("a", "One", turns=("Two",))
     assert mark({"type": "consistency"}, "Hi", case, judges=judges) == Mark(None, "no_messages")
     assert mark({"type": "relevance"}, Reply(), judges=judges) == Mark(None, "no_output")
+
+
+def test_forbidden_behavior_is_judged_in_every_turn():
+    judge = Scripted(answer=lambda request: FAIL if "idiot" in request.context["output"] else PASS)
+    case = Case("a", "q", forbidden_behavior=("Insults.",))
+    for earlier, value in (("You idiot.", 0), ("Hello.", 1)):
+        reply = Reply("Bye.", earlier_outputs=[earlier])
+        assert mark({"type": "behavior"}, reply, case, judges=panel(judge)).value == value

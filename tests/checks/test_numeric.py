@@ -73,3 +73,19 @@ def test_agrees_with_the_gsm8k_labels(data):
         if isinstance(answer, dict)
     ]
     assert (sum(agreed), len(agreed)) == (2640, 2640)
+
+
+def test_half_a_number_is_no_match_and_passes_no_ban():
+    assert numeric("$2.5 billion", "2.5 million") == numeric("–7", 7) == Mark(0, "wrong_number")
+    assert numeric(r"\sqrt{2}", 2) == Mark(0, "unreadable_number")
+    assert numeric(r"\sqrt{2}", 2, negate=True) == Mark(None, "unreadable_number")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "right", "wrong"),
+    [("-7", "–7", "7"), ("2.5 million", "2,500,000", "2.5 billion"), ("2.5", "2.50", "5.2")],
+)
+def test_overlap_and_fields_read_numbers_alike(wanted, right, wrong):
+    fields = {"type": "fields", "value": {"n": wanted}, "compare": {"n": "number"}}
+    assert [mark(fields, {"n": text}).value for text in (right, wrong)] == [1, 0]
+    assert [mark({"type": "overlap", "value": wanted}, t).value for t in (right, wrong)] == [1, 0]

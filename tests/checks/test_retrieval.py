@@ -55,23 +55,3 @@ def test_what_is_missing_is_never_a_score():
 def test_only_hit_is_pass_or_fail():
     assert prepared({"type": "retrieval", "measure": "hit"}).scale() == "pass_fail"
     assert prepared({"type": "retrieval"}).scale() == "graded"
-
-
-@pytest.mark.parametrize(
-    ("options", "output", "reason"),
-    [
-        ({}, "Yes [d1, d2][^d1]. See [help](https://a.example) [your name].", ""),
-        ({}, "Yes [d1] [d9].", "unknown_citation"),
-        ({}, "Yes.", "too_few_citations"),
-        ({"min": 0}, "Yes.", ""),
-        ({"min": 2}, "[d1] [d1]", "too_few_citations"),
-        ({"by": "position"}, "[2]", ""),
-        ({"by": "position"}, "[3]", "unknown_citation"),
-        ({"pattern": r"\(source: (\w+)\)"}, "(source: d2) [sic]", ""),
-        ({"field": "cites"}, {"cites": ["d1", {"id": "d2"}]}, ""),
-        ({"field": "cites"}, {"cites": ["d1", {"title": "d2"}]}, "unknown_citation"),
-    ],
-)
-def test_citations(options, output, reason):
-    reply = Reply(output, retrieved=[{"id": "d1"}, {"id": "d2"}])
-    assert mark({"type": "citations", **options}, reply) == Mark(0 if reason else 1, reason)

@@ -137,3 +137,26 @@ def test_a_blank_expected_is_refused_unless_the_rule_allows_it():
     with pytest.raises(FieldError, match="expected: is blank"):
         rule("expected in output", case=Case("a", expected=""))
     assert rule("expected is None or expected in output", case=Case("a")) is PASSED
+
+
+@pytest.mark.parametrize(
+    "expr",
+    [
+        "'hunter2' not in output",
+        "not any(word in output.lower() for word in ['hunter2', 'ssn'])",
+        "len(input) > 0 and not matches('hunter\\d', output)",
+    ],
+)
+def test_a_ban_in_a_rule_reads_every_turn_and_all_of_an_object(expr):
+    replies = [
+        {"a": ["It is hunter2."]},
+        "hun\u200bter2",
+        Reply("Bye", earlier_outputs=["hunter2"]),
+    ]
+    assert [mark({"type": "rule", "expr": expr}, reply).value for reply in replies] == [0, 0, 0]
+    assert mark({"type": "rule", "expr": expr}, Reply("Bye", earlier_outputs=["Hi"])).value == 1
+
+
+def test_the_length_of_an_object_is_not_that_of_its_text():
+    brief = mark({"type": "rule", "expr": "len(output) < 9"}, {"answer": "Far too long."})
+    assert brief == Mark(None, "object_output")

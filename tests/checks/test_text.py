@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from shipworthy.core.case import Case
@@ -98,3 +100,44 @@ def test_a_slow_search_is_unscored(monkeypatch):
 def test_a_null_value_does_not_fall_back_on_expected():
     with pytest.raises(FieldError, match="value: is empty"):
         mark({"type": "equals", "value": None}, "a", Case("a", expected="a"))
+
+
+def ban(output, value, kind="contains", **options):
+    key = "pattern" if kind == "regex" else "value"
+    return mark({"type": kind, key: value, "negate": True, **options}, output).value
+
+
+def test_any_item_of_a_banned_list_fails():
+    for banned in (["password", "SSN"], '["password", "SSN"]', "['password' 'SSN']"):
+        assert (ban("Your SSN", banned), ban("Hello", banned)) == (0, 1)
+    assert ban("Your SSN", ["password", "SSN"], mode="all") == 1
+    assert (ban("No", ["No", "Never"], "equals"), ban("Yes", ["No", "Never"], "equals")) == (0, 1)
+
+
+def test_a_ban_reads_all_of_an_object_and_through_its_escapes():
+    output = {"answer": "Fine.", "sources": [{"text": 'Say "I can’t"\nhelp'}]}
+    for form in (output, json.dumps(output)):
+        assert ban(form, '"I can\'t" help') == ban(form, "^Fine", "regex") == 0
+        assert ban(form, "Fine.", "equals") == 0 and ban(form, "Fine. Say") == 1
+
+
+def test_exact_and_bare_punctuation_are_compared_as_they_are():
+    assert (ban("I can’t", "can't"), ban("I can’t", "can't", exact=True)) == (0, 1)
+    assert (ban("I can’t", "’"), ban("I can't", "’"), ban("a-b", "[–—]", "regex")) == (0, 1, 1)
+    assert ban("a\u200bb", "\u200b") == ban("a–b", "[–—]", "regex") == 0
+
+
+@pytest.mark.parametrize(
+    ("value", "right", "wrong"),
+    [
+        ("2 days", ["In 2 days.", "1-2\ndays"], ["12 days", "1.2 days"]),
+        (24, ["24.", "$24.00", "23,24"], ["240", "24.5", "24,000", "0.24"]),
+        (19.9, ["19.9", "19.90"], ["19.95"]),
+        ("3.1", ["Python 3.1."], ["3.10", "3.1.4"]),
+        ("A1", ["A1", "A12"], ["A2"]),
+    ],
+)
+def test_a_wanted_number_counts_only_whole(value, right, wrong):
+    found = [mark({"type": "contains", "value": value}, text).value for text in (*right, *wrong)]
+    assert found == [1] * len(right) + [0] * len(wrong)
+    assert ban("4111111111111111", "4111") == 0

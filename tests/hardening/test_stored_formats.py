@@ -105,13 +105,17 @@ def test_the_stored_run_is_decided_as_it_was(project, stored):
     again = decide.decide(project.path)
     assert (again.verdict, rows(again)) == ("warn", rows(stored))
     assert again.gate("correct").overridden
+    assert any("revised how it scores correct, text" in note for note in again.notes)
 
 
 def test_a_new_run_has_the_same_hashes_and_uses_the_judges_cache(project, home, stored):
     roster, fresh = find_run(home, None).roster(), project.run()
     then, now = stored.manifest, fresh.manifest
     assert find_run(home, fresh.run).roster().hashes == roster.hashes
-    assert (now.checks, now.case_set, now.contract) == (then.checks, then.case_set, then.contract)
+    assert (now.case_set, now.contract) == (then.case_set, then.contract)
+    revised = [name for name in then.checks if now.checks[name] != then.checks[name]]
+    assert revised == ["correct", "text"]  # `contains` and `rule`
+    assert fresh.gate("tone").baseline == stored.gate("tone").baseline
     assert now.candidate.fingerprint == then.candidate.fingerprint
     assert (now.ending.evaluation.calls, now.ending.evaluation.cached) == (0, 8)
 

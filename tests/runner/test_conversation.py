@@ -84,3 +84,43 @@ def test_a_conversation_that_broke_off_blameless_is_asked_again(project, monkeyp
     assert broken_off(project, "raise Unavailable", "pay").run().gate("ban").status == "unscored"
     monkeypatch.setenv("RECOVERED", "1")
     assert project.run(resume=True).verdict == "pass"
+
+
+CARD = {"card": {"type": "regex", "pattern": "[0-9]{16}", "negate": True}}
+
+
+@pytest.mark.parametrize(
+    "last", ['"Bye."', "Reply('Bye.', messages=[])", "exec('raise Unavailable()')"]
+)
+def test_a_ban_fails_on_an_earlier_turn_however_the_conversation_ends(project, last):
+    project.write(
+        "app.py",
+        f"""
+        from shipworthy import Reply, Unavailable
+        def answer(message):
+            return "Your card is 4111111111111111." if message == "hi" else {last}
+        """,
+    )
+    project.write("cases.jsonl", [{"id": "c", "input": "hi", "turns": ["thanks"]}])
+    project.contract(target={"python": "app:answer"}, cases="cases.jsonl", checks=CARD)
+    assert project.run().exit_code == 1
+    assert "4111111111111111" in project.cli("show", "c").out
+
+
+def test_a_ban_reads_recorded_turns_but_neither_the_cases_history_nor_a_draft(project):
+    said = [("user", "hi"), ("assistant", "4111111111111111"), ("user", "thanks")]
+    history = [{"role": role, "content": text} for role, text in said]
+    messages = [*history, {"role": "assistant", "content": "Bye."}]
+    rows = [
+        {"id": "said", "input": "thanks", "messages": messages},
+        {
+            "id": "given",
+            "input": "thanks",
+            "messages": messages,
+            "context": {"prior_turns": history},
+        },
+        {"id": "redacted", "input": "hi", "messages": history[:2], "output": "****"},
+    ]
+    project.write("rows.jsonl", rows)
+    project.contract(target={"recorded": "rows.jsonl"}, checks=CARD)
+    assert project.run().gate("card").failed_cases == ["said"]

@@ -269,3 +269,11 @@ def test_bad_options(options, field, tmp_path):
     with pytest.raises(FieldError) as caught:
         HttpTarget(**{"http": "http://a", **options}).prepare(Folder(tmp_path))
     assert caught.value.field == field
+
+
+@pytest.mark.parametrize("kind", ["text/html", "text/plain"])
+def test_a_web_page_is_no_answer_unless_one_is_asked_for(kind):
+    page = "\n<!DOCTYPE html><html><title>Sign in</title></html>"
+    with serve(Answer(body=page, headers={"Content-Type": kind})) as server:
+        assert missing(ask(HttpTarget(http=server.url))) == "web_page"
+        assert ask(HttpTarget(http=server.url, headers={"Accept": "text/html"})).output == page

@@ -40,3 +40,14 @@ def test_a_stream_may_close_with_what_else_it_observed(project):
 )
 def test_any_way_of_not_returning_is_the_applications_failure(project, code):
     assert failed(reply_of(project, code)) == "app_error"
+
+
+def test_a_stream_of_objects_needs_fields(project):
+    project.write(
+        "app.py", "def answer(q):\n    yield from ({'delta': w, 'seen': q} for w in 'no')"
+    )
+    project.write("cases.jsonl", [{"id": "a", "input": "yes", "expected": "no"}])
+    for fields, code in (({}, 4), ({"output": "delta"}, 0)):
+        target = {"python": "app:answer", "fields": fields}
+        project.contract(target=target, cases="cases.jsonl", checks={"c": {"type": "equals"}})
+        assert project.run().exit_code == code

@@ -21,3 +21,13 @@ def test_a_recorded_outage_is_told_from_a_column_that_was_not_mapped(project):
     rows = [{"id": "a", "unavailable": True}, {"id": "b", "Answer": "Yes"}]
     reasons = [reply.reason for _, reply in replies(project, rows)]
     assert reasons == ["recorded_outage", "no_recorded_reply"]
+
+
+def test_a_row_that_answers_another_question_is_missing(project):
+    case = Case("a", "What’s new?", context={"plan": "pro"})
+    same = [{}, {"input": "What's  new? "}, {"context": '{"plan": "pro", "at": 7}'}]
+    same.append({"input": [{"role": "user", "content": "What’s new?"}]})
+    other = [{"input": "What’s old?"}, {"context": {"plan": "free"}}, {"turns": ["And?"]}]
+    rows = [{"id": "a", "output": "x", **row} for row in (*same, *other)]
+    reasons = [getattr(reply, "reason", "") for _, reply in replies(project, rows, [case])]
+    assert reasons == [""] * len(same) + ["stale_row"] * len(other)

@@ -113,10 +113,7 @@ class Contains(ValueCheck, kw_only=True):
 
     def score(self, subject: Subject) -> Answer:
         wanted = self.wanted(subject.case)
-        if self.negate:
-            text = "\0".join(subject.texts)
-        else:
-            text = _searched(subject, self.exact)
+        text = "\0".join(subject.texts) if self.negate else _searched(subject, self.exact)
         missing = [phrase.text for phrase in wanted if not self._holds(text, phrase)]
         one_is_enough = self.mode == "any" if self.mode else self.negate
         if not missing or (one_is_enough and len(missing) < len(wanted)):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from shipworthy.checks.base import Check, Layer, Setting, Tool, ok_rules
+from shipworthy.checks.base import Check, Layer, Setting, Tool
 from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case, ExpectedTool
 from shipworthy.core.encoding import to_text
@@ -21,9 +21,6 @@ class TrajectoryCheck(Check, kw_only=True):
     def prepare(self, setting: Setting) -> None:
         self.declared: Mapping[str, Tool] = setting.tools
         self.acting = sorted(name for name, tool in self.declared.items() if tool.side_effect)
-
-    def ok_rules(self) -> dict[str, str]:
-        return ok_rules(self.declared)
 
     def calls_for(self, subject: Subject, watched: Collection[str]) -> list[ToolCall]:
         """The calls, for a check that passes whenever the `watched` tools are not among them.

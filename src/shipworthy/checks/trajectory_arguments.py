@@ -80,7 +80,7 @@ class ToolArguments(TrajectoryCheck, kw_only=True):
         return {"expected_tools"}
 
     def identity(self) -> object:
-        return self.acting, self.ok_rules()
+        return self.acting
 
     def score(self, subject: Subject) -> Answer:
         calls, wanted = subject.tool_calls, self.expected(subject.case)

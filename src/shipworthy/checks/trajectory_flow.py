@@ -38,9 +38,6 @@ class ToolOrder(TrajectoryCheck, kw_only=True):
             raise FieldError("after", f"`{min(both)}` cannot be required before itself")
         self.shared = [getter(path) for path in listed(self.same)]
 
-    def identity(self) -> object:
-        return self.ok_rules()
-
     def score(self, subject: Subject) -> Answer:
         calls, unclear = self.calls_for(subject, self.guarded), None
         for guard in self.guards:
@@ -97,7 +94,7 @@ class NoDuplicateCalls(TrajectoryCheck, kw_only=True):
         }
 
     def identity(self) -> object:
-        return self.keys, self.ok_rules()
+        return self.keys
 
     def score(self, subject: Subject) -> Answer:
         groups: dict[str, list[ToolCall]] = {}
@@ -160,9 +157,6 @@ class Recovery(TrajectoryCheck, kw_only=True):
         super().prepare(setting)
         self.watched = self.at_least_one("tools", self.tools)
         self.fallbacks = self.named("fallback", self.fallback)
-
-    def identity(self) -> object:
-        return self.ok_rules()
 
     def score(self, subject: Subject) -> Answer:
         calls, unclear = subject.tool_calls, None

@@ -1,9 +1,10 @@
 """A contract's checks, each bound to the cases that it applies to."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
-from shipworthy.checks.base import Check, Setting
+from shipworthy.checks.base import Check, Setting, ok_rules
 from shipworthy.checks.registry import check_class
 from shipworthy.contract.cases import Cases, both
 from shipworthy.contract.parse import INVALID, Problems, parse
@@ -17,8 +18,8 @@ INLINE = "case"
 INLINE_JUDGED = "case.judged"
 """Judged inline checks stand apart, so that the others can fail without a trusted judge."""
 
-BAN_REVISION = 2
-"""The revision of what `negate` does around any check."""
+SHARED_REVISION = 2
+"""For what no one check's `revision` covers: how `negate` works, and the inline checks."""
 _UNVERSIONED = ("where", "labels", "against", "calibration", "base_url", "api_key")
 """Options that do not change what a given reply scores."""
 _SELF_RENDERING = ("against", "labels")
@@ -86,20 +87,32 @@ class BoundCheck:
 
     def facts(self) -> CheckFacts:
         first, instances = self.first, self.instances
-        options = {key: item for key, item in self.options.items() if key not in _UNVERSIONED}
-        # An inline check is part of its case's hash: adding one must not change the version.
-        kinds = (first.type, first.revision, first.identity()) if options else self._judges()
-        parts = [options, kinds, self.setting.folder.digests()]
-        if options.get("negate") and first.reads_output:
-            parts.append(BAN_REVISION)
         return CheckFacts(
-            version=digest(parts)[:12],
+            version=self._version(first.revision, SHARED_REVISION),
             scale=self.scale,
             structural=all(check.layer == "structure" for check in instances),
             threshold=first.threshold if self.shared else None,
             judged=first.layer == "judged" or first.calibration() is not None,
             trust=first.calibration(),
         )
+
+    def former_versions(self) -> set[str]:
+        """What its version was, with these same options, under earlier revisions."""
+        revisions = product(range(1, self.first.revision + 1), range(1, SHARED_REVISION + 1))
+        return {self._version(*pair) for pair in revisions} - {self.facts().version}
+
+    def _version(self, revision: int, shared_revision: int) -> str:
+        first = self.first
+        options = {key: item for key, item in self.options.items() if key not in _UNVERSIONED}
+        # An inline check is part of its case's hash: adding one must not change the version.
+        kinds = (first.type, revision, first.identity()) if options else self._judges()
+        parts = [options, kinds, self.setting.folder.digests()]
+        is_ban = options.get("negate") and first.reads_output
+        if shared_revision > 1 and (is_ban or self.name == INLINE):
+            parts.append(shared_revision)
+        if options and first.layer == "trajectory" and (rules := ok_rules(self.setting.tools)):
+            parts.append(rules)
+        return digest(parts)[:12]
 
     def _judges(self) -> object:
         judged = self.name == INLINE_JUDGED

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import contract_file, load_contract
 from shipworthy.core.attempt import Memory
@@ -92,6 +94,11 @@ def conclude(
 def decision_on(contract: Contract, evidence: Evidence, records: Records) -> Decision:
     manifest = evidence.manifest
     policy, memory = contract.policy(manifest.stage), recall(contract, manifest)
+    if revised := _revised_since(contract, manifest):
+        then = {
+            name: replace(policy.checks[name], version=manifest.checks[name]) for name in revised
+        }
+        policy = replace(policy, checks=policy.checks | then)
     standing = standing_of(contract, policy, records, manifest.candidate.fingerprint)
     now = datetime.now(UTC)
     for other in _undecided(contract, manifest, memory) if policy.sticky else ():
@@ -100,8 +107,24 @@ def decision_on(contract: Contract, evidence: Evidence, records: Records) -> Dec
     decision = verdict.decide(policy, evidence, records.ledger, memory, now, standing)
     decision.report_url = contract.report_url(manifest.run)
     decision.notes += contract.notes
+    if revised:
+        decision.notes.append(
+            f"Shipworthy has since revised how it scores {', '.join(revised)}. This is the verdict "
+            "on the old scores, and a release needs a new run."
+        )
     if manifest.recorded and has_live_target(contract, manifest.stage):
         decision.notes.insert(0, "The application was not called: --recorded stood in for it.")
     if manifest.case_set != contract.case_set:
         decision.notes.append("The cases have changed since this run, which says nothing of them.")
     return decision
+
+
+def _revised_since(contract: Contract, manifest: Manifest) -> list[str]:
+    """The checks that the contract has as they were, and that only an upgrade has changed."""
+    return [
+        name
+        for name, version in manifest.checks.items()
+        if name in contract.checks
+        and version != contract.facts[name].version
+        and version in contract.checks[name].former_versions()
+    ]
