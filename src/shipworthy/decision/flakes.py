@@ -23,6 +23,31 @@ SLIP_RATE = 0.1
 """The share of misses that is a model's ordinary sampling, where a gate tolerates any."""
 
 
+RETRIALS = 10
+"""The fresh verdicts that it takes to overturn a cached one."""
+
+
+class Retrial(NamedTuple):
+    """How fresh verdicts on the same reply lie to a cached one. Every retrial adds to it, so that
+    asking until the judge gives way cannot overturn a verdict that it often gives."""
+
+    verdicts: int = 0
+    as_low: int = 0
+    as_high: int = 0
+
+    def including(self, cached: float, fresh: Sequence[float]) -> "Retrial":
+        return Retrial(
+            self.verdicts + len(fresh),
+            self.as_low + sum(score <= cached + EPSILON for score in fresh),
+            self.as_high + sum(score >= cached - EPSILON for score in fresh),
+        )
+
+    @property
+    def shows_a_slip(self) -> bool:
+        """At most one in five goes as far."""
+        return self.verdicts >= RETRIALS and 5 * min(self.as_low, self.as_high) <= self.verdicts
+
+
 class Observation(NamedTuple):
     sample: Sample
     reply: str | None
@@ -43,6 +68,10 @@ class Diagnosis(Struct, kw_only=True):
     case: str
     run: str
     critical: bool
+    can_quarantine: bool
+    """Whether a quarantine would keep it out of every gate."""
+    slips: list[str]
+    """The checks whose cached verdict was shown to be a slip, and dropped."""
     cause: Cause
     causes: list[Cause]
     samples: int
@@ -64,6 +93,8 @@ def diagnosis_of(
     frozen: Sequence[Observation],
     strict: Collection[str],
     critical: bool,
+    can_quarantine: bool,
+    slips: list[str],
 ) -> Diagnosis:
     """`strict` names the checks that this case may never fail."""
     given = [*earlier, *fresh]
@@ -77,6 +108,8 @@ def diagnosis_of(
     found: set[Cause] = {spread.cause for spread in checks}
     if crashes:
         found.add("unstable_product" if checks else "consistent_failure")
+    if slips:
+        found.add("evaluator_variance")
     if outages:
         found.add("infrastructure")
     if distinct > 1 and found <= {"stable"}:
@@ -86,6 +119,8 @@ def diagnosis_of(
         case=case,
         run=run,
         critical=critical,
+        can_quarantine=can_quarantine,
+        slips=slips,
         cause=causes[0] if causes else "stable",
         causes=causes,
         samples=len(given),
@@ -101,14 +136,14 @@ def _spread(
     check: str, given: Sequence[Observation], frozen: Sequence[Observation], strict: bool
 ) -> CheckSpread:
     by_reply: dict[str | None, list[float]] = {}
-    for reply, score in _scores(check, [*given, *frozen]):
+    for reply, score in scores_of(check, [*given, *frozen]):
         by_reply.setdefault(reply, []).append(score)
     by_reply.pop(None, None)
     wobble = max((max(same) - min(same) for same in by_reply.values()), default=0.0)
-    replies = [score for _, score in _scores(check, given)]
+    replies = [score for _, score in scores_of(check, given)]
     return CheckSpread(
         check=check,
-        frozen=[score for _, score in _scores(check, frozen)],
+        frozen=[score for _, score in scores_of(check, frozen)],
         replies=replies,
         cause=_cause(replies, wobble, strict) if replies else "stable",
     )
@@ -127,7 +162,7 @@ def _cause(scores: list[float], wobble: float, strict: bool) -> Cause:
     return "unstable_product" if misses > tolerated + EPSILON else "model_variance"
 
 
-def _scores(check: str, seen: Sequence[Observation]) -> list[tuple[str | None, float]]:
+def scores_of(check: str, seen: Sequence[Observation]) -> list[tuple[str | None, float]]:
     marks = ((reply, s.marks.get(check)) for s, reply in seen if s.state == "replied")
     return [
         (r, mark.value) for r, mark in marks if mark and mark.value is not None and mark != SKIPPED

@@ -40,6 +40,9 @@ class VerdictCache:
             row = key, answer, _checksum(key, answer)
             self._execute("REPLACE INTO verdicts VALUES (?, ?, ?)", *row)
 
+    def drop(self, key: str) -> None:
+        self._execute("DELETE FROM verdicts WHERE key = ?", key)
+
     def close(self) -> None:
         if self._connection is not None:
             self._connection.close()

@@ -10,6 +10,7 @@ from shipworthy.core.baseline import Quarantine
 from shipworthy.core.errors import InputError, did_you_mean
 from shipworthy.core.ledger import Ledger, Revocation
 from shipworthy.core.signoff import lifetime
+from shipworthy.report.public.commands import command
 from shipworthy.report.public.flakes import Held, Quarantined, State
 from shipworthy.store.home import Home
 from shipworthy.store.ledger import file_to_commit, read_ledger, record
@@ -22,7 +23,11 @@ def add(path: str | Path, case: str, *, owner: str, reason: str, expires: str) -
     if (found := contract.cases.by_id.get(case)) is None:
         raise InputError(f"There is no case `{case}`. {did_you_mean(case, contract.cases.ids)}")
     if found.severity == "critical":
-        fix = f"Find the cause with `shipworthy diagnose {case}`."
+        diagnose = command(path, "diagnose", case).text
+        fix = (
+            f"If a judge slipped, `{diagnose}` drops that verdict; then run again. "
+            "Otherwise fix the application or the check, or lower the case's `severity`."
+        )
         raise InputError(f"Case `{case}` is critical, so it cannot be quarantined. {fix}")
     home, now = Home(contract.root), datetime.now(UTC)
     for held in read_ledger(home).live(Quarantine):

@@ -27,7 +27,7 @@ _ADVICE: dict[Cause, str] = {
     "unstable_product": "The application gets this right only some of the time, as users will "
     "find. Fix it; do not quarantine it.",
     "evaluator_variance": "One and the same reply gets different scores. Sharpen the criterion, "
-    "lower the judge's temperature, or use a deterministic check. Quarantine the case meanwhile.",
+    "lower the judge's temperature, or use a deterministic check.",
     "infrastructure": "Replies or scores went missing. Look at the provider, `timeout` and "
     "`concurrency`; the case itself may be sound.",
     "consistent_failure": "It fails every time, so it is not flaky. Fix the feature or the case.",
@@ -88,10 +88,24 @@ def render_diagnosis(contract: Path, found: Diagnosis, screen: Screen) -> None:
         screen.blank()
         screen.line(Cell(f"{'Cause' if cause == found.cause else 'Also'}: {_NAMES[cause]}", "bold"))
         screen.prose(_ADVICE[cause], 2)
+        if cause == "evaluator_variance":
+            screen.prose(_meanwhile(found), 2)
         if cause == "unstable_product" and not found.critical:
             screen.prose("Promote the case to `severity: critical`, so any failure blocks.", 2)
     screen.blank()
     screen.line("Private detail: ", command(contract, "show", found.case, found.run))
+
+
+def _meanwhile(found: Diagnosis) -> str:
+    if found.slips:
+        return (
+            f"The cached verdict of {', '.join(found.slips)} was a slip, and is dropped. Run "
+            "again. Where attempts are sticky, as in CI, the failed run still counts: sign it off "
+            "as the next run says, or push a change."
+        )
+    if found.can_quarantine:
+        return "Quarantine the case meanwhile."
+    return "This case cannot be set aside. A changed criterion or judge is asked afresh."
 
 
 def render_quarantined(found: Quarantined, screen: Screen) -> None:
