@@ -11,6 +11,7 @@ from shipworthy.core.attempt import Memory
 from shipworthy.core.finding import Verdict
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.options import Percent
+from shipworthy.core.policy import RULES as KNOWN
 from shipworthy.core.policy import PassAll, Tier
 from shipworthy.decision.verdict import decide
 from tests.support.evidence import (
@@ -110,6 +111,43 @@ def test_losing_a_pass_never_improves_the_verdict(gates, seed):
             marks[check] = rng.choice([0, 0, 0, None])
         before, verdict = verdict, decided(gates, cases, *events, groups=groups).verdict
         assert rank(verdict) >= rank(before)
+
+
+EVERY_RULE = [
+    *HIGHER_IS_BETTER,
+    *OTHERS,
+    *({"check": check, "max": 0.9} for check in ("ok", "judge", "grade", "better")),
+    *({"check": check, "min": 0.2, "max": 0.95} for check in ("ok", "grade")),
+    *(
+        {"metric": "cost_usd", "stat": stat} | rule
+        for stat in ("mean", "p50", "p95", "p99", "max")
+        for rule in ({"min": 0.3}, {"max": 0.8}, {"min": 0.2, "max": 0.9}, {"max_increase": 0.1})
+        if (stat, *rule) != ("max", "max_increase")
+    ),
+]
+
+
+def test_the_properties_cover_every_rule():
+    assert {rule for each in EVERY_RULE for rule in gate(**each).rules} == {*KNOWN} - {"approval"}
+
+
+@settings(seeded, max_examples=400)
+@given(contracts(EVERY_RULE), st.integers(0, 2**32))
+def test_a_crash_in_place_of_a_reply_never_improves_the_verdict(gates, seed):
+    rng, cases, events, groups = world(gates, seed)
+    options = {"groups": groups, "critical": ["c0"] * (seed % 2)}
+    replies = [(runs, repeat) for runs in cases.values() for repeat in range(len(runs))]
+    after = decided(gates, cases, *events, **options)
+    for runs, repeat in rng.sample(replies, len(replies)):
+        was_scored = None not in runs[repeat].values()
+        runs[repeat], before = "x", after
+        after = decided(gates, cases, *events, **options)
+        assert after.exit_code == 1 or before.exit_code != 1
+        if was_scored:
+            assert rank(after.verdict) >= rank(before.verdict)
+        # Missing evidence may weigh more than the worst value would, but no hard gate opens.
+        elif all(each.level == "hard" for each in gates.values()):
+            assert before.ships or not after.ships
 
 
 @seeded

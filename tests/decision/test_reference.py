@@ -55,3 +55,34 @@ def test_a_case_that_was_not_judged_is_compared_without_the_judge():
     both = gate(check=["ok", "judge"], max_drop=0.02)
     finding = found(both, suite((10, "0")), base, calibration())
     assert (finding.baseline, finding.status) == (1, "fail")
+
+
+def test_a_gate_that_compared_nothing_does_not_ship():
+    assert decided(DROP, CASES).exit_code == 3
+    assert (
+        decided(gate(metric="cost_usd", max_increase=0.1), {"a": [{"cost_usd": 1}]}).exit_code == 3
+    )
+    assert decided(gate(max_drop=0.02, min=0.5), CASES).verdict == "warn"
+
+
+def test_a_new_segment_warns_unless_the_old_cases_are_gone():
+    gates, base = {"gate": gate(max_drop=0.02, by="language")}, baseline_of(RUNS)
+    groups = {"gate": {"en": list(CASES), "fr": ["new"]}}
+    assert decided(gates, CASES | {"new": "1"}, base, groups=groups).verdict == "warn"
+    only_new = {"gate": {"fr": ["new"]}}
+    assert decided(gates, {"new": "0"}, base, groups=only_new).verdict == "review"
+
+
+@pytest.mark.parametrize(
+    ("versions", "status"),
+    [
+        ({"was": "v1"}, "fail"),
+        ({"was": "v1", "ok": "v0"}, "fail"),
+        ({"was": "v0"}, "no_baseline"),
+    ],
+    ids=["renamed", "names swapped", "renamed and edited"],
+)
+def test_a_renamed_check_keeps_its_baseline(versions, status):
+    runs = [{name: name == "was" for name in versions}] * 5
+    base = baseline_of(suite((10, runs)), checks=versions)
+    assert found(DROP, suite((10, "0")), base).status == status

@@ -17,7 +17,7 @@ TABLE = {
     "fail": ({}, ONE_FAILS, [], "block review warn pass"),
     "inconclusive": ({"max_drop": 0.05}, ONE_FAILS, [baseline_of(RUNS)], "review review warn pass"),
     "untrusted": ({"check": "judge"}, {"a": [{"judge": 1}]}, [], "review review warn pass"),
-    "no_baseline": ({"max_drop": 0.05}, ONE_FAILS, [], "warn warn warn pass"),
+    "no_baseline": ({"max_drop": 0.05}, ONE_FAILS, [], "review review warn pass"),
     "incomparable": (
         {"max_drop": 0.05},
         ONE_FAILS,

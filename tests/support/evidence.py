@@ -1,7 +1,8 @@
 """Builds what the decision reads, from a few characters.
 
 A suite maps each case to its samples. A sample is a score of the check `ok`, None if it is
-missing, or a dict of scores and metrics. As text, "10?" is a pass, a failure and a missing sample.
+missing, or a dict of scores and metrics. As text, "10?" is a pass, a failure and a missing sample,
+and "x" is a crash.
 """
 
 from collections import Counter
@@ -30,7 +31,16 @@ CHECKS = {
     "judge": CheckFacts("v1", "pass_fail", judged=True, trust=TrustRule()),
 }
 METRICS = Metrics.__struct_fields__
-_LETTERS = {"1": 1.0, "0": 0.0, "?": None}
+CRASH = Sample(
+    "",
+    0,
+    dict.fromkeys(CHECKS, Mark(0.0, "app_error")),
+    Metrics(**dict.fromkeys(METRICS, 0)),
+    "failed",
+    "app_error",
+)
+"""As quick and as free as can be."""
+_LETTERS = {"1": 1.0, "0": 0.0, "?": None, "x": CRASH}
 
 
 def suite(*groups):
@@ -52,9 +62,9 @@ def policy_of(gates, checks=CHECKS, **options):
 
 
 def sample_of(case, repeat, given, **options):
+    given = _LETTERS.get(given, given) if isinstance(given, str) else given
     if isinstance(given, Sample):
         return msgspec.structs.replace(given, case=case, repeat=repeat)
-    given = _LETTERS.get(given, given) if isinstance(given, str) else given
     if given is None:
         marks = dict.fromkeys(CHECKS, Mark(None, "unavailable"))
         return Sample(case, repeat, marks, Metrics(), "missing", "unavailable", **options)

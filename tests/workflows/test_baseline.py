@@ -251,3 +251,54 @@ def test_a_second_contract_in_the_folder_cannot_replace_the_firsts_baseline(proj
     assert refused.code == 2 and "belongs to shipworthy.yaml" in refused.err
     project.path.unlink()
     assert project.cli(*update, "-c", "other.yaml").code == 0
+
+
+@pytest.mark.parametrize(("broken", "recorded"), [(2, True), (3, False)])
+def test_an_outage_is_no_baseline(project, broken, recorded):
+    app = ScriptedApp(project, 20)
+    app.script({case: ["crash"] for case in ids(broken)})
+    result = app.baseline(repeats=3)
+    assert (bool(app.ledger().baselines), result.resumable) == (recorded, False)
+    assert ("9 of 60 samples" in " ".join(result.problems)) != recorded
+
+
+def test_a_build_with_a_few_crashes_passes_against_its_own_baseline(project):
+    gates = {
+        "quality": {"check": "correct", "max_drop": "calibrated"},
+        "size": {"metric": "output_chars", "max_increase": "10%"},
+    }
+    app = ScriptedApp(project, 20, gates=gates)
+    app.script(
+        {case: ["crash", "yes", "yes", "yes", "yes"] for case in ids(2)} | {"c002": ["crash"]}
+    )
+    app.baseline()
+    assert app.ledger().baselines[0].metrics["latency_ms"].count(None) == 7
+    app.script({"c000": ["crash"], "c002": ["crash"]})
+    decision = project.run()
+    assert decision.gate("size").status == decision.gate("quality").status == "pass"
+
+
+def test_a_renamed_check_is_held_to_its_baseline(project):
+    app = ScriptedApp(project)
+    app.baseline(repeats=3)
+    gates = {"quality": {"check": "right", "max_drop": "calibrated"}}
+    app.edit(checks={"right": CORRECT["correct"]}, gates=gates)
+    assert (project.run().verdict, show(project.path).notes) == ("pass", [])
+    app.script(failing(10))
+    assert project.run().exit_code == 1
+
+
+def test_the_change_that_brings_the_first_baseline_is_told_how_to_make_it_count(project):
+    app = ScriptedApp(project, watch=["app.py"])
+    project.write(".gitignore", "*.log\n__pycache__\n")
+    project.commit()
+    project.git("checkout", "-b", "first-baseline")
+    app.baseline(repeats=3)
+    project.commit()
+    done = project.cli("run", "--base", "main", "--format", "json")
+    assert (done.code, done.gate("quality")["status"]) == (3, "no_baseline")
+    advised = done.gate("quality")["next_step"].partition(": shipworthy ")[2].split()
+    assert (approval := project.cli(*advised)).code == 0, approval
+    project.commit()
+    done = project.cli("run", "--base", "main", "--format", "json")
+    assert (done.code, done.gate("quality")["status"]) == (0, "pass")

@@ -6,7 +6,8 @@ from shipworthy.contract import gates as gating
 from shipworthy.contract.cases import Cases, both, either
 from shipworthy.contract.checks import INLINE_JUDGED, BoundCheck, require_cases
 from shipworthy.contract.parse import Problems
-from shipworthy.core.policy import Gate
+from shipworthy.core.errors import FieldError
+from shipworthy.core.policy import Gate, Scale
 from shipworthy.targets.base import Target
 from shipworthy.targets.recorded import RecordedTarget
 
@@ -23,8 +24,8 @@ class Wiring:
         """`selected` has the cases of each written gate, and gains those of the implied ones."""
         self.written, self.checks, self.cases = written, checks, cases
         self.selected, self.problems = selected, problems
-        critical = any(case.severity == "critical" for case in cases)
-        self.gates = gating.with_implied(written, checks, critical)
+        self.critical = frozenset(case.id for case in cases if case.severity == "critical")
+        self.gates = gating.with_implied(written, checks, bool(self.critical))
         self.sweeping = frozenset(name for name, gate in self.gates.items() if gating.sweeps(gate))
         self.notes: list[str] = []
         for name in self.gates.keys() - selected.keys():
@@ -46,6 +47,7 @@ class Wiring:
                 self._build_checks({name: gate})
             with self.problems.at(*self._key_of(name, gate)):
                 gating.require_scales(gate, scales)
+                self._require_bounds(name, gate, scales)
             resolved[name] = gate
         return resolved
 
@@ -61,11 +63,32 @@ class Wiring:
                 require_cases(bound, ids, self.cases, self.problems)
         self.problems.raise_any()
 
+    def _require_bounds(self, name: str, gate: Gate, scales: dict[str, Scale]) -> None:
+        """`max_drop` is about a mean, so on a graded check it could hide a critical case."""
+        if gate.level != "hard" or gate.max_drop is None:
+            return
+        for check in (check for check in gate.checks if scales[check] == "graded"):
+            if unbounded := (self._critical_of(name, check) - self._bounded(check)):
+                raise FieldError(
+                    "max_drop",
+                    f"`{check}` is graded, so nothing says when the critical case "
+                    f"`{min(unbounded)}` has failed. Give the gate `min_per_case` or `min`, "
+                    "or the check a `threshold`",
+                )
+
+    def _critical_of(self, gate: str, check: str) -> frozenset[str]:
+        return self.critical & self.selected[gate] & self.checks[check].applies
+
+    def _bounded(self, check: str) -> frozenset[str]:
+        """The critical cases that a hard gate holds to a bound on this check."""
+        gates = (n for n, gate in self.gates.items() if check in gate.checks and gate.bounds_cases)
+        return either(self._critical_of(name, check) for name in gates)
+
     def _nothing_to_read(self, name: str) -> None:
         cause = "no hard gate names a pass/fail check that applies to its cases"
         if name in self.written:
             self.problems.add(("gates", name), f"give it a `check`: {cause}")
-        else:
+        elif not any(map(self._bounded, self.checks)):
             self.notes.append(f"Critical cases have no gate of their own: {cause}.")
 
     def _key_of(self, name: str, gate: Gate) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """The ledger's records of how the application behaves when nothing has changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from msgspec import Struct
@@ -34,6 +34,13 @@ class Baseline(Event, kw_only=True):
     metrics: dict[str, list[int | float | None]] = {}
     usage: list[list[Usage] | None] = []
     """Where a cost was worked out from tokens, so that both sides can use one price table."""
+
+    def names_of(self, check: str, versions: Mapping[str, str]) -> list[str]:
+        """What it calls a check, given the contract's versions. A version outlasts a renaming."""
+        if self.checks.get(check) == versions[check]:
+            return [check]
+        same = (name for name, version in self.checks.items() if version == versions[check])
+        return [name for name in same if versions.get(name) != versions[check]]
 
 
 def ancestry(baselines: Iterable[Baseline], recorded: Iterable[Baseline]) -> set[str]:

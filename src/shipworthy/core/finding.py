@@ -135,6 +135,8 @@ class Decision(Struct, kw_only=True):
     samples: int
     missing: int
     """Samples that got no reply through no fault of the application."""
+    crashes: int = 0
+    """Samples that the application failed."""
     decided: datetime
     contract: str
     """The hash of the contract that decided, which may be newer than the run."""

@@ -115,6 +115,12 @@ class Gate(Options, kw_only=True):
         return not self.rules and self.metric is None
 
     @property
+    def bounds_cases(self) -> bool:
+        """Whether it blocks on the graded score of a single critical case."""
+        bounds = (self.min, self.max, self.min_per_case)
+        return self.level == "hard" and any(bound is not None for bound in bounds)
+
+    @property
     def needs_baseline(self) -> bool:
         return self.max_drop is not None or self.max_increase is not None
 

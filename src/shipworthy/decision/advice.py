@@ -10,12 +10,10 @@ from shipworthy.core.policy import Policy
 from shipworthy.decision.outcomes import outcomes
 from shipworthy.decision.people import Roles, approvers
 
-_RECORD_BASELINE = "shipworthy baseline update --by NAME --reason TEXT"
 _FOR_UNSCORED = {
     "needs_threshold": "Give the check a `threshold`: this gate counts failures.",
     "too_few_samples": "Record as many samples of each case as the gate's `repeats` or `k`.",
     "unknown_price": "Add the model to `prices` in the contract.",
-    "app_error": "The application failed there, so nothing was measured.",
     "timeout": "No answer came within `timeout`.",
     "no_score": "No score has that `name`. `shipworthy show CASE` lists the recorded ones.",
     "not_observed": "Have the target report it, for example in a `shipworthy.Reply`.",
@@ -30,9 +28,9 @@ def advised(finding: Finding, policy: Policy, manifest: Manifest, roles: Roles) 
         return finding
     concern = open_concerns[0]
     cases = finding.unscored_cases if concern in ("unscored", "error") else finding.failed_cases
+    recorded = [word for path in manifest.recorded for word in ("--recorded", path)]
     command = inspect = None
     if cases and concern not in ("no_baseline", "incomparable"):
-        recorded = [word for path in manifest.recorded for word in ("--recorded", path)]
         stage = ["--stage", manifest.stage] if manifest.stage else []
         words = [*policy.locator, *stage, *recorded, "--case", cases[0]]
         command = shlex.join(["shipworthy", "run", *words])
@@ -40,11 +38,25 @@ def advised(finding: Finding, policy: Policy, manifest: Manifest, roles: Roles) 
     # Nobody can sign off a run of chosen cases.
     signable = replace(finding, subject=None) if manifest.only else finding
     step = finding.next_step or _step(signable, concern, policy, roles)
-    return replace(finding, next_step=step, reproduce=command, inspect=inspect)
+    notes = finding.notes
+    if concern in ("fail", "inconclusive") and (case := _cached_failure(finding, policy, manifest)):
+        diagnose = shlex.join(["shipworthy", "diagnose", case, *policy.locator, *recorded])
+        notes = [*notes, f"A cached verdict repeats a judge's slip. `{diagnose}` tests for one."]
+    return replace(finding, notes=notes, next_step=step, reproduce=command, inspect=inspect)
+
+
+def _cached_failure(finding: Finding, policy: Policy, manifest: Manifest) -> str | None:
+    """A case that a judge failed, in a run that reused verdicts."""
+    if not (manifest.ending and manifest.ending.evaluation.cached):
+        return None
+    judged = (case for case in finding.failures if case.check and policy.checks[case.check].judged)
+    return next((case.id for case in judged if case.reason != "skipped"), None)
 
 
 def _step(finding: Finding, concern: Status, policy: Policy, roles: Roles) -> str | None:
     sign_off = _sign_off(finding, concern, policy, roles)
+    update = shlex.join(["shipworthy", "baseline", "update", *policy.locator])
+    update += " --by NAME --reason TEXT"
     match concern:
         case "fail" if finding.failures and all(f.reason == "no_output" for f in finding.failures):
             return "See that the target's `fields.output` matches what the application sends."
@@ -64,9 +76,9 @@ def _step(finding: Finding, concern: Status, policy: Policy, roles: Roles) -> st
             waiver = "or give the judge `calibration: {required: false}`"
             return f"Calibrate it on 50 or more labels, {waiver}: {command} --labels FILE"
         case "no_baseline":
-            return f"On a build that you trust: {_RECORD_BASELINE}"
+            return f"On a build that you trust: {update}"
         case "incomparable":
-            return f"Record a baseline for the new yardstick: {_RECORD_BASELINE}"
+            return f"Record a baseline for the new yardstick: {update}"
         case "inconclusive" if all(rule.status != concern for rule in finding.rules):
             # It comes from an earlier attempt, which more samples cannot undo.
             return sign_off and f"To ship it, {sign_off}"

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from shipworthy.core.attempt import Attempt, FailedRow
 from shipworthy.core.finding import Decision, Finding
+from shipworthy.decision.bounds import FOR_CRITICAL
 from shipworthy.decision.breach import RELATIVE
 from shipworthy.decision.outcomes import with_concerns
 from shipworthy.decision.rows import Board
@@ -25,7 +26,8 @@ def attempt_of(decision: Decision) -> Attempt:
             baseline = finding.comparison.baseline if finding.comparison and relative else None
             cases = [failure.id for failure in finding.failures]
             reason = finding.failures[0].reason if finding.failures else None
-            row = FailedRow(finding.name, finding.segment, cases, finding.value, baseline, reason)
+            value = None if rules.issubset(FOR_CRITICAL) else finding.value
+            row = FailedRow(finding.name, finding.segment, cases, value, baseline, reason)
             failed.append(row)
     started = decision.manifest.started
     return Attempt(

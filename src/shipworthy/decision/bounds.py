@@ -1,5 +1,6 @@
 """The rules that need no baseline. They are taken literally."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import chain
@@ -14,8 +15,10 @@ from shipworthy.stats.binomial import binomial_cdf
 from shipworthy.stats.summary import mean, pass_all, summarise
 
 WIN_LEVEL = 0.05
-CEILINGS = ("max", "max_increase")
+CEILINGS = ("max", "max_increase", "max_critical")
 """The rules to which a high number is the bad one."""
+FOR_CRITICAL = {"min_critical": "min", "max_critical": "max"}
+"""The rules that hold each sample of a critical case to a bound of its gate, with that bound."""
 
 
 class Ruling(NamedTuple):
@@ -53,6 +56,12 @@ class Tally:
         wins, ties, _ = self.record
         return (wins + ties / 2) / len(self.means)
 
+    @property
+    def unbounded(self) -> list[str]:
+        """The cases that make the value infinite, if it is."""
+        cases = self.values if self.value == math.inf else {}
+        return [case for case, runs in cases.items() if math.inf in runs]
+
     def below(self, limit: float) -> list[str]:
         limit -= EPSILON
         return [case for case, value in zip(self.values, self.means, strict=True) if value < limit]
@@ -70,6 +79,8 @@ def no_failure(tally: Tally) -> Ruling:
 
 
 def bound(rule: str, tally: Tally) -> Ruling:
+    if rule in FOR_CRITICAL:
+        return _each_critical(rule, tally, getattr(tally.gate, FOR_CRITICAL[rule]))
     return BOUNDS[rule](tally, getattr(tally.gate, rule))
 
 
@@ -90,11 +101,21 @@ def _max(tally: Tally, limit: float) -> Ruling:
     holds = tally.value <= ceiling
     value, shown = apart(tally.value, limit, tally.gate.metric)
     condition = f"{_subject(tally.gate)}{value} is {'not ' * holds}above the maximum {shown}"
+    if tally.value == math.inf:
+        condition = f"{_subject(tally.gate)}has no bound, so it is above the maximum {shown}"
 
     def cases() -> list[str]:
-        return [case for case, runs in tally.values.items() if max(runs) > ceiling]
+        return tally.unbounded or [c for c, runs in tally.values.items() if max(runs) > ceiling]
 
     return _ruling("max", limit, tally.value, holds, condition, cases)
+
+
+def _each_critical(rule: str, tally: Tally, limit: float) -> Ruling:
+    worst, sign, side = (max, -1, "above") if rule in CEILINGS else (min, 1, "below")
+    scores = {case: worst(runs) for case, runs in tally.values.items()}
+    cases = [case for case, score in scores.items() if sign * (limit - score) > EPSILON]
+    condition = f"{counted(len(cases), 'critical case')} scored {side} {figure(limit)}; none may"
+    return _ruling(rule, limit, worst(scores.values()), not cases, condition, lambda: cases)
 
 
 def _min_per_case(tally: Tally, limit: float) -> Ruling:

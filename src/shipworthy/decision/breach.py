@@ -8,11 +8,11 @@ from shipworthy.core.figures import apart
 from shipworthy.core.finding import Breach, Finding, RuleResult, Status
 from shipworthy.core.policy import Gate
 from shipworthy.core.signoff import listing
-from shipworthy.decision.bounds import CEILINGS, slack
+from shipworthy.decision.bounds import CEILINGS, FOR_CRITICAL, slack
 
 MEASURED: tuple[Status, ...] = ("fail", "untrusted", "inconclusive")
 """The concerns that come with a size: some cases, or a value."""
-PER_CASE = ("no_failure", "min_per_case", "max_losses", "broken_cases")
+PER_CASE = ("no_failure", "min_per_case", "max_losses", "broken_cases", *FOR_CRITICAL)
 RELATIVE = ("max_drop", "max_increase")
 
 
@@ -24,6 +24,9 @@ def breach_of(finding: Finding, gate: Gate, earlier: Sequence[FailedRow]) -> Bre
     cases: list[str] = []
     if gate.allows_no_failure or any(rule.rule in PER_CASE for rule in broken):
         cases += finding.failed_cases
+    elif gate.metric and any(rule.value is None for rule in broken):
+        # No limit covers the crashes that leave a metric without a bound.
+        cases += [case.id for case in finding.failures if case.reason]
     lows, highs = list[float](), list[float]()
     for rule in broken:
         if rule.rule not in PER_CASE and (value := _value(rule, finding)) is not None:
@@ -31,7 +34,8 @@ def breach_of(finding: Finding, gate: Gate, earlier: Sequence[FailedRow]) -> Bre
     names = {rule.rule for rule in finding.rules}
     aggregates = names.difference(PER_CASE)
     for row in earlier:
-        if names != aggregates and not gate.allows_no_failure:  # else they are `failed_cases`
+        by_case = row.value is None or names != aggregates
+        if by_case and not gate.allows_no_failure:  # else they are `failed_cases`
             cases += row.cases
         if aggregates and row.value is not None:
             over = gate.max is not None and row.value > gate.max

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 
 from shipworthy.core.evidence import Purpose, Sample
 from shipworthy.core.finding import CaseResult, Kind
@@ -11,10 +12,13 @@ from shipworthy.decision.rows import Row
 from shipworthy.stats.summary import mean
 
 
-def case_results(row: Row, cases: Iterable[str], values: Values) -> list[CaseResult]:
+def case_results(
+    row: Row, cases: Iterable[str], values: Values, ceiling: bool = False
+) -> list[CaseResult]:
     """The cases with their scores and reasons: the worst first, after any critical failure."""
     board, gate, results = row.board, row.gate, []
     before = row.reference.values if row.reference else {}
+    crashed = {s.case: s.reason for s in sorted(row.crashes, key=attrgetter("repeat"))}
     for case in cases:
         runs = values[case]
         result = CaseResult(case, max(runs) if gate.metric else mean(runs), len(runs))
@@ -26,11 +30,12 @@ def case_results(row: Row, cases: Iterable[str], values: Values) -> list[CaseRes
             result.reason, result.raw = mark.reason or None, mark.raw
             if mark.raw is not None:
                 result.threshold = board.policy.checks[result.check].threshold
+        if (gate.metric or ceiling) and case in crashed:
+            result.reason = crashed[case]
         results.append(result)
-    sign = -1 if gate.metric or gate.rules == ["max"] else 1
+    sign = -1 if gate.metric or ceiling else 1
     results.sort(key=lambda r: (sign * (r.score - (r.baseline or 0)), r.id))
-    if not gate.metric:
-        results.sort(key=lambda result: not result.critical)
+    results.sort(key=lambda result: not (result.reason if gate.metric else result.critical))
     return results
 
 
@@ -49,7 +54,7 @@ def _lowest_mark(samples: list[Sample], checks: list[str]) -> tuple[str, Mark] |
 
 def kind_of(row: Row, failures: list[CaseResult]) -> Kind | None:
     if row.gate.metric:
-        return "budget"
+        return "application" if failures and all(f.reason for f in failures) else "budget"
     if not failures:
         return None
     by_case, facts = row.board.grid.by_case, row.board.policy.checks
@@ -74,8 +79,7 @@ def unscored_reasons(row: Row, unscored: dict[str, int], upto: Purpose) -> dict[
 
 def _why_unscored(row: Row, sample: Sample) -> str | None:
     if metric := row.gate.metric:
-        is_cut_short = (metric, sample.reason) == ("latency_ms", "timeout")
-        if getattr(sample.metrics, metric) is not None and not is_cut_short:
+        if getattr(sample.metrics, metric) is not None or sample.state == "failed":
             return None
         is_unpriced = metric == "cost_usd" and sample.usage
         return sample.reason or ("unknown_price" if is_unpriced else "not_observed")

@@ -1,10 +1,11 @@
 """A change cannot grade itself: until its weakenings are approved, the base has the say."""
 
+import shlex
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from shipworthy.core.baseline import Quarantine
+from shipworthy.core.baseline import Baseline, Quarantine
 from shipworthy.core.event import Event
 from shipworthy.core.finding import Finding
 from shipworthy.core.ledger import Ledger, Revocation
@@ -42,6 +43,7 @@ class Footing:
         self.cases: frozenset[str] | None = None
         """The cases on which bounds must also hold alone."""
         self._policy, self._fingerprint, self._now = policy, fingerprint, now
+        self._held_back: list[Baseline] = []
         self._refusals: list[str] = []
         self._approval: tuple[Approval, Word] | None = None
         if (base := standing.base) is None or base.roles is None:
@@ -54,6 +56,7 @@ class Footing:
         new = [e for e in ledger.events if self.people.is_new(e) and not weakens(e, ledger)]
         self.ledger = Ledger([*base.ledger.events, *new], ledger.problems)
         self.protected, self.cases = base.gates, base.cases
+        self._held_back = list(filter(self.people.is_new, ledger.baselines))
 
     def findings(self) -> list[Finding]:
         base = self.people.standing.base
@@ -67,6 +70,14 @@ class Footing:
         note = "This change only adds sign-offs, so it need not wait for that. A release must."
         tier = finding.tier if finding.tier == "informational" else "advisory"
         return replace(finding, tier=tier, notes=[*finding.notes, note])
+
+    def awaiting_baseline(self, finding: Finding) -> Finding:
+        """Recording yet another baseline would not help the change that brings one."""
+        if not self._held_back or finding.status not in ("no_baseline", "incomparable"):
+            return finding
+        approve = shlex.join(["shipworthy", "approve", "--gate", CHANGE, *self._policy.locator])
+        step = f"The baseline that this change adds counts once the change is approved: {approve}"
+        return replace(finding, next_step=f"{step} --by NAME --reason TEXT")
 
     def _approval_of(self, base: Base) -> tuple[Approval, Word] | None:
         for event in self.ledger.live(Approval):

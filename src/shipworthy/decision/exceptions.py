@@ -63,7 +63,8 @@ class Exceptions:
         waived = [concern for concern, gap in gaps.items() if not gap]
         used = [waiver for waiver in valid if waiver.waives.intersection(waived)]
         notes = [_honoured(waiver) for waiver in used]
-        if any(gap for concern, gap in gaps.items() if concern != "no_baseline"):
+        led = outcomes(finding, gate)
+        if any(gap and (c != "no_baseline" or led[c] == "review") for c, gap in gaps.items()):
             unused = [waiver for waiver in found if waiver not in used]
             notes += [_refused(waiver, gaps) for waiver in unused[-REFUSALS_SHOWN:]]
         overridden = any(isinstance(waiver.event, Override) for waiver in used)

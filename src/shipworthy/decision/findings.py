@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from shipworthy.core.figures import counted
 from shipworthy.core.finding import Finding, RuleResult, Status
-from shipworthy.decision.bounds import Ruling, Tally
+from shipworthy.decision.bounds import CEILINGS, FOR_CRITICAL, Ruling, Tally
 from shipworthy.decision.causes import case_results, kind_of, unscored_reasons
+from shipworthy.decision.crashes import RARE, account
+from shipworthy.decision.critical import lacks_a_bound
 from shipworthy.decision.outcomes import outcomes, with_concerns, worst
 from shipworthy.decision.rows import Row
 from shipworthy.stats.summary import mean_interval
@@ -36,7 +38,9 @@ def bare_finding(row: Row) -> Finding:
 
 def finding_of(row: Row) -> Finding:
     finding, reading = bare_finding(row), row.reading
-    finding.quarantined = case_results(row, row.set_aside.high, row.set_aside.high)
+    finding.quarantined = case_results(
+        row, row.set_aside.high, row.set_aside.low if row.gate.metric else row.set_aside.high
+    )
     if not reading.low:
         why = row.stale or "all of its cases are quarantined"
         finding.notes.append(f"It has no evidence: {why}.")
@@ -49,7 +53,8 @@ def finding_of(row: Row) -> Finding:
     concerns = _apply_rules(row, finding)
     _add_value(row, finding)
     _add_comparison(row, finding)
-    if not rests_on_a_score(row):
+    _explain_crashes(row, finding)
+    if not rests_on_evidence(row) or _misses_a_threshold(row, finding):
         concerns.append("unscored")
     for check, why in row.distrusted.items():
         if any(check in sample.marks for sample in row.samples(reading.low)):
@@ -58,9 +63,14 @@ def finding_of(row: Row) -> Finding:
     return with_concerns(finding, concerns)
 
 
-def rests_on_a_score(row: Row) -> bool:
-    """Whether anything that the row counts was scored or observed."""
-    samples, gate = row.samples(row.reading.low), row.gate
+def rests_on_evidence(row: Row) -> bool:
+    """Crashes tell of the application, but not if all its answers went unscored."""
+    return rests_on_an_answer(row) or bool(row.crashes and not row.reading.unscored)
+
+
+def rests_on_an_answer(row: Row) -> bool:
+    """Whether any answer that the row counts was scored or measured."""
+    samples, gate = (s for s in row.samples(row.reading.low) if s.state != "failed"), row.gate
     if gate.metric:
         return any(getattr(sample.metrics, gate.metric) is not None for sample in samples)
     marks = (sample.marks.get(check) for sample in samples for check in gate.checks)
@@ -76,6 +86,8 @@ def _apply_rules(row: Row, finding: Finding) -> list[Status]:
         status, condition = at_best.result.status, at_worst.result.condition
         if status == "fail" and row.distrusted and not _fails_without_judges(row, index):
             status = "untrusted"
+        if at_worst.result.rule in FOR_CRITICAL and at_worst.result.status == "pass":
+            continue  # nobody wrote it, so it shows only where it matters
         concerns.append(status)
         if at_worst.result.status != at_best.result.status:
             status, condition = "unscored", f"with unscored samples at their worst, {condition}"
@@ -97,11 +109,46 @@ def _apply_rules(row: Row, finding: Finding) -> list[Status]:
 
     broken = [ruling for ruling in against if ruling.result.status != "pass"] or against[:1]
     cases = dict.fromkeys(chain.from_iterable(ruling.cases() for ruling in broken))
-    seen = row.reading.low if row.gate.metric else row.reading.high
-    finding.failures = case_results(row, cases, seen)
+    ceiling = _is_about_a_ceiling(finding) and not row.gate.metric
+    reading = row.read(row.upto, ceiling=ceiling)
+    seen = reading.low if row.gate.metric or ceiling else reading.high
+    finding.failures = case_results(row, cases, seen, ceiling)
     finding.failed_cases = [failure.id for failure in finding.failures]
     finding.kind = kind_of(row, finding.failures)
     return concerns
+
+
+def _is_about_a_ceiling(finding: Finding) -> bool:
+    """Whether high numbers are the bad ones to the rules that are broken, or else to all rules."""
+    rules = [rule for rule in finding.rules if rule.status == "fail"] or finding.rules
+    return bool(rules) and all(rule.rule in CEILINGS for rule in rules)
+
+
+def _explain_crashes(row: Row, finding: Finding) -> None:
+    """Where a crash is no plain zero, the value would be a riddle without this."""
+    gate = row.gate
+    if not row.crashes or not gate.rules or not (gate.metric or gate.max is not None):
+        return
+    worth = "the worst value"
+    if gate.metric and gate.stat == "mean" and gate.rules != ["min"]:
+        if any(rule.value is not None for rule in finding.rules if rule.rule in CEILINGS):
+            worth = "the highest value that was measured"
+        else:
+            worth += f". A mean can bear under {RARE:.0%} of them; `stat: p50` bears more"
+    finding.notes.append(f"{account(row.crashes, finding.samples)}. Each counts as {worth}.")
+
+
+def _misses_a_threshold(row: Row, finding: Finding) -> bool:
+    """A check that turns out to be graded, where nothing says if a critical case has failed."""
+    policy = row.board.policy
+    for check in (check for check in row.held if lacks_a_bound(check, row.gate, policy)):
+        scores = row.of_critical([check]).high
+        if cases := [case for case, runs in scores.items() if min(runs) < 1]:
+            finding.unscored_cases = sorted({*finding.unscored_cases, *cases})
+            finding.notes.append(f"`{check}` is graded, and nothing bounds it on a critical case.")
+            finding.next_step = "Give the check a `threshold`, or the gate `min_per_case`."
+            return True
+    return False
 
 
 def _leads_to_less_than_unscored(row: Row, status: Status) -> bool:
@@ -115,15 +162,13 @@ def _fails_without_judges(row: Row, index: int) -> bool:
 
 def _add_value(row: Row, finding: Finding) -> None:
     """Unscored samples show at their worst, so that missing evidence never flatters."""
-    gate, tally = row.gate, row.view("worst", "max" if row.gate.rules == ["max"] else "min").tally
+    gate, view = row.gate, row.view("worst", "max" if _is_about_a_ceiling(finding) else "min")
+    tally = view.tally
     if finding.unscored == finding.samples and (gate.metric or not finding.failures):
         return
     if gate.metric:  # whose worst is infinite, so show what was observed
-        if finding.unscored:
-            runs = row.reading.high.items()
-            observed = {case: kept for case, v in runs if (kept := list(filter(math.isfinite, v)))}
-            tally = Tally(gate, observed)
-        finding.value = tally.value
+        observed = view.reading.known() if gate.rules else row.answers()
+        finding.value = _finite(Tally(gate, observed).value) if observed else None
         count = finding.samples - finding.unscored
         if gate.stat in ("p95", "p99") and gate.rules and count < RUNS_FOR_A_P95:
             finding.notes.append(f"LOW POWER: a {gate.stat} of only {counted(count, 'sample')}.")

@@ -39,7 +39,7 @@ def _has_a_noisy_mean(row: Row) -> bool:
 
 
 def _obstacle(row: Row) -> str | None:
-    runs = _runs(row)
+    runs = list(row.answers().values())
     if row.gate.stat != "mean":
         return f"noise is measured for means, not for a {row.gate.stat}"
     if row.gate.metric and not any(map(any, runs)):
@@ -47,17 +47,10 @@ def _obstacle(row: Row) -> str | None:
     return None if any(len(case) > 1 for case in runs) else "none of its cases ran twice"
 
 
-def _runs(row: Row) -> list[list[float]]:
-    """The samples that were observed, without those that a reading fills in."""
-    low, high = row.reading.low, row.reading.high
-    observed = ([a for a, b in zip(low[c], high[c], strict=True) if a == b] for c in low)
-    return [runs for runs in observed if runs]
-
-
 def _measured(
     row: Row, stage: str | None, baseline_runs: int, repeats: int, drop: float
 ) -> NoiseRow:
-    gate, runs = row.gate, _runs(row)
+    gate, runs = row.gate, list(row.answers().values())
     value = mean([mean(case) for case in runs])
     if gate.metric:
         runs = [[number / value for number in case] for case in runs]

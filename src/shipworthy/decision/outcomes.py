@@ -14,7 +14,7 @@ _OUTCOMES: dict[Status, tuple[Verdict, Verdict, Verdict, Verdict]] = {
     "fail": ("block", "review", "warn", "pass"),
     "inconclusive": ("review", "review", "warn", "pass"),
     "untrusted": ("review", "review", "warn", "pass"),
-    "no_baseline": ("warn", "warn", "warn", "pass"),
+    "no_baseline": ("review", "review", "warn", "pass"),
     "incomparable": ("review", "review", "warn", "pass"),
     "unscored": ("block", "review", "warn", "warn"),
     "error": ("block", "block", "block", "block"),
@@ -45,8 +45,15 @@ def outcomes(finding: Finding, gate: Gate | None) -> dict[Status, Verdict]:
         outcome = _OUTCOMES[concern][get_args(Tier).index(finding.tier)]
         if concern == "unscored" and gate and gate.on_unscored:
             outcome = gate.on_unscored
+        if concern == "no_baseline" and outcome == "review" and _can_wait_for_a_baseline(finding):
+            outcome = "warn"
         found[concern] = "warn" if concern in finding.waived and outcome != "pass" else outcome
     return found
+
+
+def _can_wait_for_a_baseline(finding: Finding) -> bool:
+    """Another of its rules was checked, or the gate has a baseline and only this segment is new."""
+    return finding.comparison is not None or any(r.status != "no_baseline" for r in finding.rules)
 
 
 def exit_code(findings: Sequence[Finding], gates: Mapping[str, Gate]) -> int:

@@ -1,4 +1,7 @@
-"""Samples as numbers. What is unscored has two readings: as low and as high as it could be."""
+"""Samples as numbers. What is unscored has two readings: as low and as high as it could be.
+
+A crash is no unknown. It is as low as can be under a floor, and as high as can be under a ceiling.
+"""
 
 import math
 from collections.abc import Collection, Iterable
@@ -7,6 +10,7 @@ from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias
 
 from shipworthy.core.evidence import Purpose, Sample
+from shipworthy.core.score import SKIPPED
 
 Values: TypeAlias = dict[str, list[float]]
 """For each case, one number a sample."""
@@ -30,6 +34,13 @@ class Reading(NamedTuple):
         unscored = {case: count for case, count in self.unscored.items() if case in low}
         high = {case: self.high[case] for case in low} if unscored else low
         return Reading(low, high, unscored, self.ceiling)
+
+    def known(self) -> Values:
+        """Without the unscored samples."""
+        if not self.unscored:
+            return self.low
+        pairs = ((case, zip(low, self.high[case], strict=True)) for case, low in self.low.items())
+        return {case: kept for case, runs in pairs if (kept := [a for a, b in runs if a == b])}
 
     def padded(self, samples: int) -> "Reading":
         """With an unscored sample for each that a case lacks."""
@@ -55,6 +66,7 @@ class Grid:
             else:
                 others.append(sample)
         self.by_case = by_case
+        self.crashes = [sample for sample in samples if sample.state == "failed"]
         self._purposes = {sample.purpose for sample in samples}
         self._checks, self._metric = cache(self._read_checks), cache(self._read_metric)
 
@@ -64,12 +76,14 @@ class Grid:
         upto: Purpose,
         fractions: Fractions = "count",
         distrusted: Collection[str] = (),
+        ceiling: bool = False,
     ) -> Reading:
         """Each sample's lowest mark. A distrusted judge's verdicts read as unscored."""
-        return self._checks(tuple(names), self._left_out(upto), fractions, frozenset(distrusted))
+        left_out = self._left_out(upto)
+        return self._checks(tuple(names), left_out, fractions, frozenset(distrusted), ceiling)
 
-    def metric(self, name: str, upto: Purpose) -> Reading:
-        return self._metric(name, self._left_out(upto))
+    def metric(self, name: str, upto: Purpose, ceiling: bool = True) -> Reading:
+        return self._metric(name, self._left_out(upto), ceiling and bool(self.crashes))
 
     def _left_out(self, upto: Purpose) -> frozenset[Purpose]:
         return frozenset(self._purposes.intersection(_PURPOSES[_PURPOSES.index(upto) + 1 :]))
@@ -80,10 +94,11 @@ class Grid:
         left_out: frozenset[Purpose],
         fractions: Fractions,
         distrusted: frozenset[str],
+        ceiling: bool,
     ) -> Reading:
         high: Values = {}
         gaps: dict[str, list[int]] = {}
-        plain = fractions == "count" and not distrusted
+        plain = fractions == "count" and not distrusted and not ceiling
         for case, samples in self.by_case.items():
             values: list[float] = []
             for sample in samples:
@@ -95,9 +110,11 @@ class Grid:
                         continue
                     value = mark.value
                     if not plain and value is not None:
-                        if name in distrusted and sample.state == "replied":
-                            value = value if mark.reason == "skipped" else None
-                        if value is not None and 0 < value < 1 and fractions != "count":
+                        if sample.state == "failed" or mark == SKIPPED:
+                            value = float(ceiling)
+                        elif name in distrusted and sample.state == "replied":
+                            value = None
+                        elif 0 < value < 1 and fractions != "count":
                             if fractions == "ignore":
                                 continue
                             value = None
@@ -113,28 +130,21 @@ class Grid:
                 high[case] = _ONE_RUN.get(values[0], values) if len(values) == 1 else values
         return _reading(high, gaps, 1.0)
 
-    def _read_metric(self, name: str, left_out: frozenset[Purpose]) -> Reading:
+    def _read_metric(self, name: str, left_out: frozenset[Purpose], ceiling: bool) -> Reading:
         high: Values = {}
         gaps: dict[str, list[int]] = {}
-        read = attrgetter(f"metrics.{name}")
+        read, crash = attrgetter(f"metrics.{name}"), math.inf if ceiling else 0.0
         for case, samples in self.by_case.items():
-            values = [read(sample) for sample in samples if sample.purpose not in left_out]
+            values = [
+                crash if sample.state == "failed" else read(sample)
+                for sample in samples
+                if sample.purpose not in left_out
+            ]
             if None in values:
                 gaps[case] = [index for index, value in enumerate(values) if value is None]
                 values = [math.inf if value is None else value for value in values]
             high[case] = values
-        reading = _reading(high, gaps, math.inf)
-        return self._with_timeouts(reading, left_out) if name == "latency_ms" else reading
-
-    def _with_timeouts(self, reading: Reading, left_out: frozenset[Purpose]) -> Reading:
-        """A call that timed out took at least that long, and nobody knows how much longer."""
-        high, unscored = dict(reading.high), dict(reading.unscored)
-        for case, samples in self.by_case.items():
-            for index, sample in enumerate(s for s in samples if s.purpose not in left_out):
-                if sample.reason == "timeout" and high[case][index] < math.inf:
-                    high[case] = [*high[case][:index], math.inf, *high[case][index + 1 :]]
-                    unscored[case] = unscored.get(case, 0) + 1
-        return Reading(reading.low, high, unscored, math.inf) if unscored else reading
+        return _reading(high, gaps, math.inf)
 
 
 def _reading(high: Values, gaps: dict[str, list[int]], ceiling: float) -> Reading:

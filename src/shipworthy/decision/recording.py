@@ -12,6 +12,8 @@ from shipworthy.core.policy import Policy
 from shipworthy.core.reply import Usage
 
 REPEATS = 5
+OUTAGE = 0.1
+"""Failures beyond this share of the samples would hide a drop that any team wants to see."""
 
 
 def gaps(evidence: Evidence) -> list[str]:
@@ -31,11 +33,22 @@ def gaps(evidence: Evidence) -> list[str]:
         found.append(f"{counted(len(unscored), 'score')} could not be given{_causes(unscored)}")
     if not samples:
         found.append("No gate reads any case, so nothing was measured.")
-    elif all(sample.state == "failed" for sample in samples):
-        crashes = [(sample.case, sample.reason) for sample in samples]
-        found.append(f"The application failed on every sample{_causes(crashes)}")
+    elif why := outage(samples):
+        found.append(why)
     ending = evidence.manifest.ending
     return [*found, *ending.advice] if found and ending else found
+
+
+def outage(samples: Sequence[Sample]) -> str | None:
+    """One broken case among others is no outage, however small the suite."""
+    crashes = [(sample.case, sample.reason) for sample in samples if sample.state == "failed"]
+    if crashes and len(crashes) == len(samples):
+        extent = "every sample"
+    elif len(crashes) > OUTAGE * len(samples) and len(dict(crashes)) > 1:
+        extent = f"{len(crashes):,} of {len(samples):,} samples, which is over {OUTAGE:.0%}"
+    else:
+        return None
+    return f"The application failed on {extent}{_causes(crashes)}"
 
 
 def baseline_of(
@@ -56,10 +69,9 @@ def baseline_of(
         name: _column(mark.value if (mark := s.marks.get(name)) else None for s in samples)
         for name in manifest.checks
     }
-    metrics = {
-        name: _column(map(attrgetter(f"metrics.{name}"), samples))
-        for name in Metrics.__struct_fields__
-    }
+    # A quick or free crash is not what an answer takes.
+    measured = [Metrics() if s.state == "failed" else s.metrics for s in samples]
+    metrics = {name: _column(map(attrgetter(name), measured)) for name in Metrics.__struct_fields__}
     segments: dict[str, set[str]] = {}
     for gate in policy.gates.values():
         if gate.by and gate.selector:
@@ -95,6 +107,8 @@ def _repriceable(
     sample: Sample, price: Callable[[Sequence[Usage]], float | None]
 ) -> list[Usage] | None:
     """A cost that the application reported itself is not ours to work out again."""
+    if sample.state == "failed":
+        return None
     cost = sample.metrics.cost_usd
     return sample.usage if sample.usage and (cost is None or cost == price(sample.usage)) else None
 

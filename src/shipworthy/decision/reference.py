@@ -23,11 +23,12 @@ class Reference(NamedTuple):
 class References:
     def __init__(self, policy: Policy, roster: Roster, grid: Grid, ledger: Ledger) -> None:
         self.policy, self.roster, self.grid, self.ledger = policy, roster, grid, ledger
+        self._versions = {name: facts.version for name, facts in policy.checks.items()}
         self._read = cache(self._read_columns)
 
     def of(self, gate: Gate, segment: str | None, cases: Values) -> Reference:
         ever = [event for event in self.ledger.events if isinstance(event, Baseline)]
-        if not any(_columns(baseline, gate) for baseline in ever):
+        if not any(self._holds(baseline, gate) for baseline in ever):
             return _obstacle("no_baseline", "no baseline has been recorded for it")
         if not self.ledger.baselines:
             return _obstacle("incomparable", "its baseline was revoked")
@@ -51,15 +52,22 @@ class References:
             changed=len(known) - len(values),
             removed=len(self._removed & recorded.keys()),
         )
+        if 2 * len(self._removed) > len(before):
+            why = f"{len(self._removed):,} of the baseline's {len(before):,} cases are gone"
+            return Reference({}, comparison, "incomparable", why)
         if segment is not None and not known and not _had_segment(ever, gate, segment):
             return Reference({}, comparison, "no_baseline", "the baseline has no such segment")
         if 2 * len(values) < len(cases):
             why = f"only {len(values):,} of its {len(cases):,} cases are unchanged in the baseline"
             return Reference({}, comparison, "incomparable", why)
-        if 2 * len(self._removed) > len(before):
-            why = f"{len(self._removed):,} of the baseline's {len(before):,} cases are gone"
-            return Reference({}, comparison, "incomparable", why)
         return Reference(values, comparison)
+
+    def unmeasured(self, reference: Reference) -> float:
+        """The share of the baseline's samples of those cases that have no value, as crashes."""
+        baseline = self.ledger.baselines[0]
+        repeats = dict(zip(sorted(baseline.hashes), baseline.repeats, strict=True))
+        measured = sum(map(len, reference.values.values()))
+        return 1 - measured / sum(repeats[case] for case in reference.values)
 
     def _like_for_like(self, gate: Gate, cases: Values) -> Values:
         """The baseline on just the checks that each case has now, since a stage may judge few."""
@@ -76,12 +84,20 @@ class References:
 
     def _mismatch(self, baseline: Baseline, gate: Gate) -> str | None:
         for name in gate.checks:
-            then, now = baseline.checks.get(name), self.policy.checks[name].version
-            if then is None:
+            if baseline.names_of(name, self._versions):
+                continue
+            if (then := baseline.checks.get(name)) is None:
                 return f"the baseline does not hold check `{name}`"
-            if then != now:
-                return f"check `{name}` is version {now}, and the baseline has version {then}"
-        return None if _columns(baseline, gate) else f"the baseline does not hold {gate.metric}"
+            now = self._versions[name]
+            return f"check `{name}` is version {now}, and the baseline has version {then}"
+        return None if self._holds(baseline, gate) else f"the baseline does not hold {gate.metric}"
+
+    def _holds(self, baseline: Baseline, gate: Gate) -> bool:
+        if gate.metric:
+            return gate.metric in baseline.metrics
+        return any(
+            c in baseline.scores or baseline.names_of(c, self._versions) for c in gate.checks
+        )
 
     @cached_property
     def _same_cases(self) -> bool:
@@ -94,7 +110,9 @@ class References:
         return self.ledger.baselines[0].hashes.keys() - self.roster.hashes.keys()
 
     def _read_columns(self, checks: tuple[str, ...], metric: str | None) -> Values:
-        return baseline_values(self.ledger.baselines[0], checks, metric)
+        baseline = self.ledger.baselines[0]
+        names = (name for check in checks for name in baseline.names_of(check, self._versions))
+        return baseline_values(baseline, tuple(names), metric)
 
 
 def baseline_values(baseline: Baseline, checks: tuple[str, ...], metric: str | None) -> Values:
@@ -111,12 +129,6 @@ def baseline_values(baseline: Baseline, checks: tuple[str, ...], metric: str | N
     if None not in column:
         return dict(found)  # type: ignore[arg-type]
     return {case: kept for case, runs in found if (kept := [v for v in runs if v is not None])}
-
-
-def _columns(baseline: Baseline, gate: Gate) -> bool:
-    if gate.metric:
-        return gate.metric in baseline.metrics
-    return any(name in baseline.scores for name in gate.checks)
 
 
 def _had_segment(baselines: list[Baseline], gate: Gate, segment: str) -> bool:

@@ -248,16 +248,23 @@ class Increase(Regression):
             f"{'beyond' if beyond else 'within'} the allowed +{self.allowance * 100:g}%"
         )
         status: Status = "inconclusive" if beyond else "pass"
-        if beyond and self.gate.is_timed:  # latency drifts by more than the test allows for
+        if math.isinf(self.current):
+            status = "fail"
+            condition = (
+                f"{self.gate.stat} {metric} has no bound, so it is beyond the allowed "
+                f"+{self.allowance * 100:g}% on the baseline's {figure(self.baseline, metric)}"
+            )
+        elif beyond and self.gate.is_timed:  # latency drifts by more than the test allows for
             condition += "; timings from different days cannot prove a regression"
         elif beyond:
             status = "fail" if is_significant(self.p_value, level) else status
-            if math.isfinite(self.current):
-                condition += _significance(self.p_value, level, len(self.before))
+            condition += _significance(self.p_value, level, len(self.before))
         result = RuleResult("max_increase", self.allowance, self.rise, status, condition)
         return Ruling(result, self.worse_cases)
 
     def worse_cases(self) -> list[str]:
+        if unbounded := Tally(self.gate, self.after).unbounded:
+            return unbounded
         scale = 1 + self.allowance + EPSILON
         return [c for c, runs in self.before.items() if mean(self.after[c]) > mean(runs) * scale]
 
@@ -269,6 +276,8 @@ class Increase(Regression):
         return _thin_baseline(self.before, self.design.rounds)
 
     def is_settled(self) -> bool:
+        if math.isinf(self.current):
+            return False
         # A mean is in the metric's own unit, where an amount meant for scores has no meaning.
         pad = 0.0 if self.gate.stat == "mean" else UNSEEN_VARIANCE
         return self.paired.is_settled(self.design.rounds, self.design.strictest, 0.0, pad)

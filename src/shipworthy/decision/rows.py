@@ -5,13 +5,24 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
+from math import isfinite
 from typing import Literal, TypeAlias
 
 from shipworthy.core.baseline import Quarantine
 from shipworthy.core.evidence import Evidence, Purpose, Sample
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.policy import Gate, Policy, Tier
-from shipworthy.decision.bounds import BOUNDS, CEILINGS, Ruling, Tally, bound, no_failure
+from shipworthy.decision.bounds import (
+    BOUNDS,
+    CEILINGS,
+    FOR_CRITICAL,
+    Ruling,
+    Tally,
+    bound,
+    no_failure,
+)
+from shipworthy.decision.crashes import with_rare_crashes_bounded
+from shipworthy.decision.critical import held_checks
 from shipworthy.decision.readings import Fractions, Grid, Reading, Values
 from shipworthy.decision.reference import Reference, References
 from shipworthy.decision.regression import Design, Drop, Increase, Losses, Regression
@@ -41,6 +52,7 @@ class Board:
             for event in ledger.live(Quarantine)
             if now < event.expires and self.roster.severities.get(event.case) != "critical"
         )
+        self.critical = sorted(c for c, s in self.roster.severities.items() if s == "critical")
         self.rows = [row for item in policy.gates.items() for row in self._rows(*item)]
         self._levels: dict[tuple[Tier, Side], dict[Row, float]] = {}
 
@@ -120,7 +132,7 @@ class Row:
         heeded = gate.level != "informational" or gate.broken_cases in STOPPING
         self.watches_cases = gate.max_drop is not None and not self.is_pairwise and heeded
         self._readings: dict[int, Reading] = {}
-        self._views: dict[tuple[bool, bool], View] = {}
+        self._views: dict[tuple[bool, bool, bool], View] = {}
 
     @property
     def fractions(self) -> Fractions:
@@ -144,17 +156,47 @@ class Row:
         return self._everything("streak", trusted_only=False).of(sorted(ids))
 
     @cached_property
+    def crashes(self) -> list[Sample]:
+        """Those of its samples that the application failed."""
+        counts = self.reading.low.__contains__
+        drawn = (
+            s for s in self.board.grid.crashes if self.upto == "streak" or s.purpose != "streak"
+        )
+        return [sample for sample in drawn if counts(sample.case)]
+
+    @cached_property
+    def held(self) -> list[str]:
+        """The checks on which each of its critical cases must keep within its bounds."""
+        if self.gate.level != "hard" or self.reading.low.keys().isdisjoint(self.board.critical):
+            return []
+        checks = held_checks(self.gate, self.board.policy, self.board.grid)
+        return checks if checks and self.of_critical(checks).low else []
+
+    @cached_property
     def reference(self) -> Reference | None:
         if not self.gate.needs_baseline or self.is_pairwise or not self.read("planned").low:
             return None
         return self.board.references.of(self.gate, self.segment, self.read("planned").low)
 
-    def read(self, upto: Purpose, trusted_only: bool = False) -> Reading:
-        everything = self._everything(upto, trusted_only)
+    def read(self, upto: Purpose, trusted_only: bool = False, ceiling: bool = False) -> Reading:
+        everything = self._everything(upto, trusted_only, ceiling)
         key = id(everything)  # the grid keeps it, and gives it for like requests
         if key not in self._readings:
             self._readings[key] = self._own(everything)
         return self._readings[key]
+
+    def of_critical(
+        self, checks: list[str], trusted_only: bool = False, ceiling: bool = False
+    ) -> Reading:
+        distrusted = self.distrusted if trusted_only else ()
+        reading = self.board.grid.checks(checks, self.upto, "count", distrusted, ceiling)
+        own = filter(self.reading.low.__contains__, self.board.critical)
+        return reading.of(own).padded(self.gate.samples_needed)
+
+    def answers(self) -> Values:
+        """Without the unscored samples; and of a metric, only what was measured on an answer."""
+        known = self.read(self.upto, ceiling=bool(self.gate.metric)).known()
+        return {case: kept for case, runs in known.items() if (kept := [*filter(isfinite, runs)])}
 
     def samples(self, cases: Iterable[str]) -> Iterator[Sample]:
         return chain.from_iterable(self.board.grid.by_case[case] for case in cases)
@@ -162,7 +204,8 @@ class Row:
     def view(self, side: Side, rule: str) -> "View":
         trusted_only = side == "trusted" and bool(self.distrusted)
         is_open = trusted_only or bool(self.reading.unscored)
-        key = trusted_only, is_open and (side == "worst") == (rule in CEILINGS)
+        ceiling = rule in CEILINGS
+        key = trusted_only, is_open and (side == "worst") == ceiling, ceiling
         if key not in self._views:
             self._views[key] = View(self, *key)
         return self._views[key]
@@ -176,6 +219,8 @@ class Row:
         """One for each rule that can be applied, in the same order on every side."""
         rules = [rule for rule in BOUNDS if getattr(self.gate, rule) is not None]
         rules = ["no_failure"] if self.counts_failures else rules
+        if self.held:
+            rules += [rule for rule, bound in FOR_CRITICAL.items() if bound in rules]
         rulings = [self.view(side, rule).ruling(rule) for rule in rules]
         if test := self.test(side):
             rulings.append(test.ruling(self.board.level(self, side)))
@@ -190,31 +235,39 @@ class Row:
         needed = self.gate.samples_needed
         return reading.padded(needed) if needed > 1 else reading
 
-    def _everything(self, upto: Purpose, trusted_only: bool) -> Reading:
+    def _everything(self, upto: Purpose, trusted_only: bool, ceiling: bool = False) -> Reading:
         grid, gate = self.board.grid, self.gate
         if gate.metric:
-            return grid.metric(gate.metric, upto)
+            return grid.metric(gate.metric, upto, ceiling)
         distrusted = self.distrusted if trusted_only else ()
-        return grid.checks(gate.checks, upto, self.fractions, distrusted)
+        return grid.checks(gate.checks, upto, self.fractions, distrusted, ceiling)
 
 
 class View:
-    """A row with its unknown samples filled in one way."""
+    """A row with its unknown samples filled in one way, for floors or for ceilings."""
 
-    def __init__(self, row: Row, trusted_only: bool, high: bool) -> None:
-        self.row, self.trusted_only, self.high = row, trusted_only, high
+    def __init__(self, row: Row, trusted_only: bool, high: bool, ceiling: bool) -> None:
+        self.row, self.trusted_only, self.high, self.ceiling = row, trusted_only, high, ceiling
         self._rulings: dict[str, Ruling] = {}
 
     @cached_property
+    def reading(self) -> Reading:
+        return self._bounded(self.row.read(self.row.upto, self.trusted_only, self.ceiling))
+
+    @cached_property
     def tally(self) -> Tally:
-        return Tally(self.row.gate, self._values(self.row.upto))
+        return Tally(self.row.gate, self._side(self.reading))
 
     @cached_property
     def test(self) -> Regression | None:
         row, board, reference = self.row, self.row.board, self.row.reference
-        values = self._values("planned")
-        if not values or (reference and reference.obstacle):
+        reading = row.read("planned", self.trusted_only, self.ceiling)
+        if not reading.low or (reference and reference.obstacle):
             return None
+        if reference and row.gate.metric and row.crashes:
+            reading = reading.of(reference.values)
+            reading = self._bounded(reading, board.references.unmeasured(reference))
+        values = self._side(reading)
         rounds = board.evidence.manifest.repeats
         design = Design(row.gate, rounds, board.strictest_level(row.gate.level))
         if reference is None:
@@ -223,10 +276,19 @@ class View:
 
     def ruling(self, rule: str) -> Ruling:
         if rule not in self._rulings:
-            tally = self.tally
-            self._rulings[rule] = bound(rule, tally) if rule in BOUNDS else no_failure(tally)
+            row, tally = self.row, self.tally
+            if rule in FOR_CRITICAL:
+                reading = row.of_critical(row.held, self.trusted_only, self.ceiling)
+                tally = Tally(row.gate, self._side(reading))
+            self._rulings[rule] = no_failure(tally) if rule == "no_failure" else bound(rule, tally)
         return self._rulings[rule]
 
-    def _values(self, upto: Purpose) -> Values:
-        reading = self.row.read(upto, self.trusted_only)
+    def _side(self, reading: Reading) -> Values:
         return reading.high if self.high else reading.low
+
+    def _bounded(self, reading: Reading, usual: float = 0.0) -> Reading:
+        row, metric = self.row, self.row.gate.metric
+        if not (metric and row.gate.stat == "mean" and self.ceiling and row.crashes):
+            return reading
+        highest = max(getattr(s.metrics, metric) or 0.0 for s in row.samples(reading.low))
+        return with_rare_crashes_bounded(reading, highest, usual)

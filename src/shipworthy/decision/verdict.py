@@ -9,7 +9,7 @@ from shipworthy.core.attempt import Attempt, Memory
 from shipworthy.core.encoding import digest
 from shipworthy.core.evidence import Evidence
 from shipworthy.core.figures import counted
-from shipworthy.core.finding import Decision, Finding
+from shipworthy.core.finding import Decision, Finding, Verdict
 from shipworthy.core.ledger import Ledger
 from shipworthy.core.options import listed
 from shipworthy.core.policy import Policy
@@ -20,9 +20,10 @@ from shipworthy.decision.attempts import failures_of, remembering
 from shipworthy.decision.breach import breach_of
 from shipworthy.decision.broken import broken_findings
 from shipworthy.decision.change import Footing
+from shipworthy.decision.crashes import account
 from shipworthy.decision.dilution import findings_alone, undiluted, without_failures_alone
 from shipworthy.decision.exceptions import Exceptions
-from shipworthy.decision.findings import finding_of, rests_on_a_score
+from shipworthy.decision.findings import finding_of, rests_on_an_answer, rests_on_evidence
 from shipworthy.decision.outcomes import exit_code, outcomes, own_finding, with_concerns, worst
 from shipworthy.decision.rows import Board
 
@@ -69,14 +70,13 @@ def decide(
     if ledger.problems:
         findings.append(own_finding("ledger", "hard", "fail", *ledger.problems))
     findings += footing.findings()
+    findings = [footing.awaiting_baseline(finding) for finding in findings]
     findings = [advised(finding, policy, manifest, footing.people.roles) for finding in findings]
     findings = [
         replace(finding, outcome=worst(outcomes(finding, policy.gates.get(finding.name)).values()))
         for finding in findings
     ]
-    verdict = worst(finding.outcome for finding in findings)
-    if verdict != "block" and board.rows and not any(map(rests_on_a_score, board.rows)):
-        why = "Nothing was scored, so no gate has any evidence."
+    if why := _why_it_is_empty(board, worst(finding.outcome for finding in findings)):
         findings.append(replace(own_finding("suite", "hard", "unscored", why), outcome="block"))
     base = standing.base
     return Decision(
@@ -89,6 +89,7 @@ def decide(
         cases=len(board.grid.by_case),
         samples=len(evidence.samples),
         missing=sum(sample.state == "missing" for sample in evidence.samples),
+        crashes=len(board.grid.crashes),
         decided=now,
         contract=policy.contract,
         base=base.commit if base else None,
@@ -140,9 +141,20 @@ def _why_it_did_not_run(board: Board) -> list[str]:
     return []
 
 
+def _why_it_is_empty(board: Board, verdict: Verdict) -> str | None:
+    """No tier and no sign-off lets a run ship on nothing."""
+    if verdict == "block" or not board.rows or any(map(rests_on_an_answer, board.rows)):
+        return None
+    if not any(map(rests_on_evidence, board.rows)):
+        return "Nothing was scored, so no gate has any evidence."
+    return None if verdict == "review" else "The application gave no answer that a gate could read."
+
+
 def _notes(board: Board, findings: list[Finding], earlier: Sequence[Attempt]) -> list[str]:
     manifest = board.evidence.manifest
     notes = list(manifest.ending.advice) if manifest.ending else []
+    if crashes := board.grid.crashes:
+        notes.insert(0, f"{account(crashes, len(board.evidence.samples))}.")
     shown = {finding.name for finding in findings}
     if manifest.only:
         notes.append("A run of chosen cases cannot authorise a release.")

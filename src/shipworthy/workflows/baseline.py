@@ -15,7 +15,7 @@ from shipworthy.core.figures import counted
 from shipworthy.core.ledger import Ledger
 from shipworthy.decision.drift import Profile, ancestors, profile_of
 from shipworthy.decision.findings import finding_of
-from shipworthy.decision.recording import REPEATS, baseline_of, gaps
+from shipworthy.decision.recording import REPEATS, baseline_of, gaps, outage
 from shipworthy.decision.rows import Board
 from shipworthy.llm.prices import Prices
 from shipworthy.report.public.baseline import Overview, Update
@@ -73,7 +73,7 @@ async def _record(
     if any(isinstance(event, Baseline) and event.run == run.id for event in ledger.events):
         raise InputError(f"Run {run.id} already made a baseline. Start afresh, without --resume.")
     if problems := gaps(evidence):
-        return Update(run=run.id, problems=problems)
+        return Update(run=run.id, problems=problems, resumable=not outage(evidence.samples))
 
     baseline = baseline_of(
         evidence,

@@ -22,7 +22,7 @@ Shipworthy: shop · 3 cases, 3 samples
 ✗  valid   0.667  no failure        3            block
 ?  liked   0.333  ≥ 0.9             3    1 of 3  review
 ✓  speed  300 ms  max ≤ 500 ms      3            pass
-!  drift   0.333  drop ≤ noise      3    1 of 3  warn: no baseline
+?  drift   0.333  drop ≤ noise      3    1 of 3  review: no baseline
 
 ✗ valid: structural failure (hard gate, owner platform, contract line 7)
   1 sample failed in 1 case; none may.

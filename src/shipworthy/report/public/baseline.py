@@ -17,6 +17,8 @@ class Update(Struct, kw_only=True):
     run: str
     problems: list[str] = []
     """Why nothing was recorded."""
+    resumable: bool = False
+    """Whether filling in what is missing would be enough."""
     file: str | None = None
     baseline: Profile | None = None
     failing: dict[str, list[str]] = {}
@@ -54,7 +56,9 @@ def render_update(update: Update, screen: Screen) -> None:
         screen.line(Cell("No baseline was recorded", "bold red"), ": it needs a complete run.")
         for problem in update.problems:
             screen.prose(problem, 2, hang=2)
-        screen.prose(f"Run {update.run}. --resume fills in what is missing and keeps the rest.")
+        resume = "--resume fills in what is missing and keeps the rest."
+        afresh = "Record it afresh once the application works: --resume would keep the failures."
+        screen.prose(f"Run {update.run}. {resume if update.resumable else afresh}")
         return
     _profile(update.baseline, screen)
     screen.blank()

@@ -41,6 +41,8 @@ def headline(decision: Decision) -> str:
         return f"It may ship, with warnings from {names}."
     if all(finding.status == "untrusted" for finding in causes):
         return f"Calibrate the judge, or have a person approve {names}."
+    if decision.verdict == "review" and all(f.status == "no_baseline" for f in causes):
+        return f"Nothing was compared for {names}: it needs a baseline, or a person's approval."
     if decision.verdict == "review":
         return f"A person must approve {names}."
     if decision.exit_code == EXIT_FAILED:
@@ -151,6 +153,8 @@ def culprits(finding: Finding) -> list[CaseResult]:
 
 
 def case_score(case: CaseResult, finding: Finding) -> str:
+    if finding.metric and case.reason:
+        return "no answer"
     text = figure(case.score, finding.metric)
     if case.baseline is not None:
         text = f"{figure(case.baseline, finding.metric)} → {text}"
@@ -159,7 +163,7 @@ def case_score(case: CaseResult, finding: Finding) -> str:
 
 
 def case_reason(case: CaseResult) -> str:
-    text = f"{case.check}: {case.reason}" if case.reason else case.check or ""
+    text = ": ".join(filter(None, (case.check, case.reason)))
     if case.raw is not None and case.threshold is not None:
         text += f" ({case.raw:.3g}, threshold {case.threshold:g})"
     return text
@@ -197,6 +201,8 @@ def _limit(rule: RuleResult, finding: Finding) -> str:
         "min": f"≥ {bound}",
         "max": f"≤ {bound}",
         "min_per_case": f"each ≥ {bound}",
+        "min_critical": "each critical",
+        "max_critical": "each critical",
         "min_pass_all": f"pass^k ≥ {bound}",
         "min_win_rate": f"wins ≥ {bound}",
         "max_losses": f"losses ≤ {bound}",
