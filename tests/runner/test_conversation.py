@@ -89,14 +89,14 @@ def test_a_conversation_that_broke_off_blameless_is_asked_again(project, monkeyp
 CARD = {"card": {"type": "regex", "pattern": "[0-9]{16}", "negate": True}}
 
 
-@pytest.mark.parametrize(
-    "last", ['"Bye."', "Reply('Bye.', messages=[])", "exec('raise Unavailable()')"]
-)
+@pytest.mark.parametrize("last", ['"Bye."', "Reply('Bye.', messages=[])", "outage()"])
 def test_a_ban_fails_on_an_earlier_turn_however_the_conversation_ends(project, last):
     project.write(
         "app.py",
         f"""
         from shipworthy import Reply, Unavailable
+        def outage():
+            raise Unavailable()
         def answer(message):
             return "Your card is 4111111111111111." if message == "hi" else {last}
         """,

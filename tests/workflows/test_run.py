@@ -343,19 +343,22 @@ def test_a_misspelt_ban_is_not_green_without_declared_tools(project, banned, cal
     assert project.run().gate("ban").status == status
 
 
-def test_a_tolerated_crash_leaves_the_latency_gate_its_evidence(project):
+@pytest.mark.parametrize(
+    ("cases", "stat", "code"), [(120, "mean", 0), (20, "p50", 0), (20, "mean", 1)]
+)
+def test_a_latency_gate_bears_only_so_many_crashes(project, cases, stat, code):
     app = "def answer(input):\n    assert input != 'q0'\n    return input"
-    speed = {"speed": {"metric": "latency_ms", "max": 60_000}}
+    speed = {"speed": {"metric": "latency_ms", "stat": stat, "max": 60_000}}
     gates = {"success": {"check": "correct", "min": 0.9}, **speed}
-    assert suite(project, app, 20, gates=gates).run().verdict == "pass"
-    assert suite(project, app, 20, checks={}, gates=speed).run().exit_code == 4
+    assert suite(project, app, cases, gates=gates).run().exit_code == code
+    assert suite(project, app, cases, checks={}, gates=speed).run().exit_code == code
 
 
-@pytest.mark.parametrize(("limit", "status"), [(4000, "unscored"), (50, "fail")])
-def test_a_time_out_took_at_least_that_long(project, limit, status):
+@pytest.mark.parametrize("limit", [4000, 50])
+def test_a_time_out_is_within_no_limit(project, limit):
     app = "import asyncio\nasync def answer(input):\n    await asyncio.sleep(99)"
     gates = {"g": {"check": "correct", "min": 0}, "speed": {"metric": "latency_ms", "max": limit}}
-    assert suite(project, app, gates=gates, timeout="100ms").run().gate("speed").status == status
+    assert suite(project, app, gates=gates, timeout="100ms").run().gate("speed").status == "fail"
 
 
 @pytest.mark.parametrize(("signature", "code"), [("*, input", 0), ("input, history", 4)])

@@ -19,6 +19,7 @@ from shipworthy.contract.checks import (
 )
 from shipworthy.contract.contract import Contract
 from shipworthy.contract.parse import Problems
+from shipworthy.contract.requests import require_names
 from shipworthy.contract.spec import Hooks, Spec, sources
 from shipworthy.contract.targets import Rivals, build_judge, build_target
 from shipworthy.contract.variables import APPLICATIONS, CREDENTIALS, expand, portable
@@ -118,6 +119,8 @@ class _Loader:
         wiring = Wiring(written, checks, self.cases, self.selected, problems)
         gates = wiring.resolved()
         require_coverage(gates, checks, self.cases, target, problems)
+        has_setup = bool(spec.hooks and spec.hooks.setup)
+        require_names(target, self.judges, checks, self.cases, has_setup, problems)
         problems.raise_any()
         return Contract(
             path=self.path,

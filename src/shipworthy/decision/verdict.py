@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from shipworthy.core.attempt import Attempt, Memory
 from shipworthy.core.encoding import digest
-from shipworthy.core.evidence import Evidence
+from shipworthy.core.evidence import Evidence, Sample
 from shipworthy.core.figures import counted
 from shipworthy.core.finding import Decision, Finding, Verdict
 from shipworthy.core.ledger import Ledger
@@ -134,11 +134,16 @@ def _why_it_did_not_run(board: Board) -> list[str]:
         return evidence.problems
     if lost := len(roster.hashes) - len(roster.unplanned) - len(board.grid.by_case):
         return [f"The stored run is incomplete: it lacks {counted(lost, 'case')}."]
-    if all(sample.state == "missing" for sample in evidence.samples):
+    if all(_shows_nothing(sample) for sample in evidence.samples):
         return ["The suite did not run: no sample got a reply."]
     if not board.rows and not any(gate.approval for gate in board.policy.gates.values()):
         return ["The suite did not run: no gate reads any of these cases."]
     return []
+
+
+def _shows_nothing(sample: Sample) -> bool:
+    """A conversation that broke off may have failed a check by then."""
+    return sample.state == "missing" and all(mark.value is None for mark in sample.marks.values())
 
 
 def _why_it_is_empty(board: Board, verdict: Verdict) -> str | None:

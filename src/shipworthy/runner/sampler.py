@@ -157,8 +157,6 @@ class Sampler:
         self, job: Job, state: Literal["failed", "missing"], reason: str, metrics: Metrics
     ) -> Sample:
         marks = self._everywhere(job.case, Mark(0.0 if state == "failed" else None, reason))
-        if not marks:  # no check will count this failure, and a quick crash is not a quick answer
-            metrics = Metrics()
         return Sample(job.case.id, job.repeat, marks, metrics, state, reason, job.purpose)
 
     def _everywhere(self, case: Case, mark: Mark) -> dict[str, Mark]:

@@ -20,7 +20,7 @@ from shipworthy.runner.schedule import Progress, Schedule
 from shipworthy.store.home import Home
 from shipworthy.store.runs import RunFolder, joined, stored_runs
 from shipworthy.targets.recorded import RecordedTarget
-from shipworthy.targets.session import Session
+from shipworthy.targets.session import Cache, Session
 from shipworthy.transcripts.cache import VerdictCache
 from shipworthy.transcripts.output import capturing
 from shipworthy.workflows.candidate import candidate_of, imports_differ
@@ -88,7 +88,9 @@ async def _fill(
 
 
 @asynccontextmanager
-async def session_for(contract: Contract, private: Path, *, cache: bool) -> AsyncIterator[Session]:
+async def session_for(
+    contract: Contract, private: Path, *, cache: bool | Cache
+) -> AsyncIterator[Session]:
     """A session under the contract's limits. What user code prints goes to the `private` folder."""
     spec = contract.spec
     verdicts = VerdictCache(Home(contract.root).create().cache, contract.secrets)
@@ -96,7 +98,7 @@ async def session_for(contract: Contract, private: Path, *, cache: bool) -> Asyn
         timeout=spec.timeout,
         limits=spec.limits,
         prices=Prices(spec.prices),
-        cache=verdicts if cache else None,
+        cache=verdicts if cache is True else cache or None,
     )
     with closing(verdicts), capturing(private, contract.secrets):
         async with session:

@@ -45,7 +45,8 @@ def _baseline(contract: Contract, ledger: Ledger) -> Iterator[Validity]:
         yield Validity("baseline", "", "missing", f"it is needed by {', '.join(needing)}", fix)
     for baseline in ledger.baselines:
         why = yardstick_changes(baseline, contract)
-        held = {*baseline.scores, *baseline.metrics}
+        versions = {name: facts.version for name, facts in contract.facts.items()}
+        held = {*baseline.metrics, *(c for c in versions if baseline.names_of(c, versions))}
         read = {name for g in needing.values() for name in ([g.metric] if g.metric else g.checks)}
         if len(ledger.baselines) > 1:
             why = "another baseline was recorded beside it"

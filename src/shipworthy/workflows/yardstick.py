@@ -17,7 +17,13 @@ def judge_versions(contract: Contract) -> dict[str, str]:
 def yardstick_changes(record: Baseline | NoiseCalibration, contract: Contract) -> str | None:
     changes = ["the cases changed"] if record.case_set != contract.case_set else []
     judges = judge_versions(contract)
+    versions = {name: facts.version for name, facts in contract.facts.items()}
+    in_use = set[str]()
+    if isinstance(record, Baseline):
+        in_use = {then for name in versions for then in record.names_of(name, versions)}
     for name, version in record.checks.items():
+        if name in in_use:
+            continue
         if name not in contract.facts:
             changes.append(f"check `{name}` was removed")
         elif contract.facts[name].version != version:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from shipworthy.core.figures import figure
 from shipworthy.core.finding import Finding, RuleResult
 
-_CEILINGS = ("max", "max_increase", "max_losses")
+_CEILINGS = ("max", "max_critical", "max_increase", "max_losses")
 _REACH = 44
 """How far from the limit, which is always in the middle, the farthest mark is drawn."""
 
