@@ -29,7 +29,8 @@ COUNTS = {
     "chat_completion_streaming_not_complete": [(None, None)],
     "chat_completion_tool_calls_with_content": [(75, 51), (99, 25)],
     "chat_completion_with_content": [(12, 5)],
-    "compatible_api_with_tool_calls_without_id": [(35, 12), (66, 6)],
+    # Gemini's thinking shows only in its totals of 109 and 100.
+    "compatible_api_with_tool_calls_without_id": [(35, 74, 0, 0, 62), (66, 34, 0, 0, 28)],
     "run_stream_sync_streams_real_model": [(53, 15), (78, 9)],
     "openai_chat_prompt_cache_e2e": [(4020, 4, 0, 4012), (4020, 4, 4012)],
     "openai_responses_prompt_cache_e2e": [(4020, 5, 0, 4012), (4020, 5, 4012)],

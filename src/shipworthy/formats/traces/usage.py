@@ -3,10 +3,12 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from shipworthy.core.reply import Usage
 from shipworthy.formats.documents import observed
 from shipworthy.formats.numbers import number_or_none
 from shipworthy.formats.paths import pick
 from shipworthy.formats.traces.steps import Step
+from shipworthy.formats.usage import reconciled
 
 _COUNTS = {
     "input_tokens": (
@@ -22,21 +24,43 @@ _COUNTS = {
     "cached_tokens": (
         "gen_ai.usage.cache_read.input_tokens",
         "gen_ai.usage.cache_read_input_tokens",
+        "gen_ai.usage.cache_read_tokens",
+        "gen_ai.usage.cached_tokens",
+        "gen_ai.usage.cached_input_tokens",
+        "gen_ai.usage.input_tokens.cached",
+        "gen_ai.usage.prompt_tokens_details.cached_tokens",
+        "gen_ai.usage.details.cache_read_tokens",
+        "gen_ai.usage.details.cache_read_input_tokens",
+        "ai.usage.cachedInputTokens",
         "llm.token_count.prompt_details.cache_read",
     ),
     "cache_write_tokens": (
         "gen_ai.usage.cache_write.input_tokens",
         "gen_ai.usage.cache_creation.input_tokens",
         "gen_ai.usage.cache_creation_input_tokens",
+        "gen_ai.usage.cache_write_tokens",
+        "gen_ai.usage.input_tokens.cache_write",
+        "gen_ai.usage.details.cache_write_tokens",
+        "gen_ai.usage.details.cache_creation_input_tokens",
         "llm.token_count.prompt_details.cache_write",
     ),
     "reasoning_tokens": (
         "gen_ai.usage.reasoning.output_tokens",
         "gen_ai.usage.reasoning_tokens",
+        "gen_ai.usage.output_tokens.reasoning",
+        "gen_ai.usage.details.reasoning_tokens",
+        "gen_ai.usage.details.thoughts_tokens",
+        "ai.usage.reasoningTokens",
         "llm.usage.reasoning_tokens",
         "llm.token_count.completion_details.reasoning",
     ),
 }
+_TOTAL = (
+    "gen_ai.usage.total_tokens",
+    "ai.usage.totalTokens",
+    "llm.usage.total_tokens",
+    "llm.token_count.total",
+)
 
 
 class _Charge(NamedTuple):
@@ -78,10 +102,14 @@ def spending(steps: list[Step]) -> dict[str, Any]:
 
 def _charge(step: Step) -> _Charge:
     counts = {name: _amount(step, *keys) for name, keys in _COUNTS.items()}
-    known = {name: int(count) for name, count in counts.items() if count is not None}
+    known: dict[str, Any] = {
+        name: int(count) for name, count in counts.items() if count is not None
+    }
     cache = known.get("cached_tokens", 0) + known.get("cache_write_tokens", 0)
     if cache > known.get("input_tokens", cache):  # copied from Anthropic, which counts them apart
         known["input_tokens"] += cache
+    usage = reconciled(Usage(**known), int(_amount(step, *_TOTAL) or 0))
+    known |= {name: count for name in _COUNTS if (count := getattr(usage, name))}
     embedding = step.kind == "embedding"
     unknown = {"input_tokens": None, "output_tokens": 0 if embedding else None}
     cost = _amount(step, "llm.cost.total", "gen_ai.usage.cost", "operation.cost")
