@@ -36,6 +36,8 @@ class Spend(Struct, omit_defaults=True):
     usd: float = 0.0
     unpriced: int = 0
     """Calls that used tokens at an unknown price. They are not in `usd`."""
+    cut: int = 0
+    """Replies of a model that stopped at the token limit."""
 
     def add(self, reply: Reply) -> None:
         for usage in reply.usage or ():

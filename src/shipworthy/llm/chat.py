@@ -1,6 +1,5 @@
 """The OpenAI chat protocol, which most model servers speak."""
 
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -12,13 +11,16 @@ from msgspec import Struct
 
 from shipworthy.core.errors import FieldError, Unavailable
 from shipworthy.core.reply import Reply
-from shipworthy.formats.usage import read_usage
+from shipworthy.formats.usage import read_cost, read_usage
 from shipworthy.llm import failures, transport
-from shipworthy.llm.client import Client, Message, Settings, requested_calls
+from shipworthy.llm.client import Arrivals, Client, Message, Settings, requested_calls
 from shipworthy.llm.credentials import origin
 
 _UNCOUNTED = {"prompt_tokens": None, "completion_tokens": None}
 """Servers may leave the counts out. They are then unknown, which is no fault."""
+_AT_THE_LIMIT = ("length", "max_tokens", "model_length")
+_BROKEN_OFF = ("abort", "insufficient_system_resource", "network_error")
+"""Finish reasons of vLLM, DeepSeek and Z.ai for an answer that the server gave up on."""
 
 
 @asynccontextmanager
@@ -45,12 +47,13 @@ class _Chat:
             body["tools"] = [{"type": "function", "function": tool} for tool in settings.tools]
         if settings.stream:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
+        self._has_format = "response_format" in settings.params
         merged = body | settings.params
         self._body = {key: value for key, value in merged.items() if value is not None}
 
     async def complete(self, messages: list[Message], schema: dict[str, Any] | None) -> Reply:
         body = {**self._body, "messages": messages}
-        if schema is not None:
+        if schema is not None and not self._has_format:
             wanted = {"name": "answer", "schema": schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": wanted}
         answer = _Answer()
@@ -67,7 +70,10 @@ class _Chat:
                     raise failures.broken(self._server, "The stream ended before the answer did.")
             else:
                 answer.add(self._decode(await transport.read(response)))
-        if not answer.has_message:
+        if answer.reason in _BROKEN_OFF:
+            raise failures.broken(self._server, f"The finish reason is {answer.reason}.")
+        # Gemini leaves the message out when the limit or a filter left nothing of it.
+        if not (answer.has_message or answer.reason.startswith((*_AT_THE_LIMIT, "content_filter"))):
             raise failures.unreadable(self._server, "The response holds no message.")
         try:
             return answer.reply()
@@ -79,7 +85,8 @@ class _Chat:
             completion = _decode(data)
         except (ValueError, RecursionError) as error:
             raise failures.unreadable(self._server, f"{error}: {data[:2000]!r}") from None
-        if completion.error or any(c.finish_reason == "error" for c in completion.choices or ()):
+        failed = any(c.error or c.finish_reason == "error" for c in completion.choices or ())
+        if failed or completion.error or completion.object == "error":
             raise self._error(data)
         return completion
 
@@ -99,13 +106,16 @@ class _Call(Struct, gc=False):
 
 
 class _Part(Struct, gc=False):
+    type: str | None = None
     text: str | None = None
+    refusal: str | None = None
 
 
 class _Message(Struct, gc=False):
     content: str | list[_Part] | None = None
     refusal: str | None = None
     tool_calls: list[_Call] | None = None
+    function_call: _Function | None = None
 
 
 class _Choice(Struct, gc=False):
@@ -113,11 +123,13 @@ class _Choice(Struct, gc=False):
     message: _Message | None = None
     delta: _Message | None = None
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _Completion(Struct, gc=False):
     """A whole response, or one chunk of a stream."""
 
+    object: Any = None
     model: str | None = None
     choices: list[_Choice] | None = None
     usage: dict[str, Any] | None = None
@@ -132,8 +144,8 @@ class _Answer:
 
     def __init__(self) -> None:
         self.finished = self.has_message = False
-        self._started = time.perf_counter()
-        self._ttft_ms: float | None = None
+        self.reason = ""
+        self._arrivals = Arrivals()
         self._model: str | None = None
         self._counts: dict[str, Any] = {}
         self._texts: list[str] = []
@@ -146,18 +158,21 @@ class _Answer:
         for choice in completion.choices or ():
             if choice.index:
                 continue
-            self.finished |= bool(choice.finish_reason)
+            if choice.finish_reason:
+                self.finished, self.reason = True, choice.finish_reason.lower()
             if (message := choice.delta or choice.message) is None:
                 continue
             self.has_message = True
             content = message.content
             if isinstance(content, list):
-                content = "".join(part.text or "" for part in content)
+                said = (part for part in content if part.type not in ("thinking", "reasoning"))
+                content = "".join(part.text or part.refusal or "" for part in said)
             if text := content or message.refusal:
-                if choice.delta and not self._texts:
-                    self._ttft_ms = (time.perf_counter() - self._started) * 1000
+                if choice.delta:
+                    self._arrivals.add(text)
                 self._texts.append(text)
-            for call in message.tool_calls or ():
+            older = message.function_call
+            for call in message.tool_calls or ([_Call(0, function=older)] if older else ()):
                 self._add_call(call, whole=choice.delta is None)
 
     def _add_call(self, call: _Call, whole: bool) -> None:
@@ -181,10 +196,8 @@ class _Answer:
             ("".join(names), pieces[0] if len(pieces) == 1 else "".join(map(str, pieces)))
             for names, pieces in self._calls
         )
-        return Reply(
-            "".join(self._texts),
-            tool_calls=requested_calls(calls),
-            usage=read_usage([_UNCOUNTED | self._counts], None),
-            ttft_ms=self._ttft_ms,
-            model=self._model,
-        )
+        reply = self._arrivals.reply("".join(self._texts), cut=self.reason in _AT_THE_LIMIT)
+        reply.tool_calls, reply.model = requested_calls(calls), self._model
+        counts = [_UNCOUNTED | self._counts]
+        reply.usage, reply.cost_usd = read_usage(counts, None), read_cost(counts)
+        return reply

@@ -15,6 +15,7 @@ _is_credential = re.compile(
     r"auth(?!or\b)|cookie|secret|passw|credential|signature|(key|token|jwt)$|^(sig|code)$",
     re.IGNORECASE,
 ).search
+_may_name_key = re.compile(r"key|token", re.IGNORECASE).search
 _PLAIN_HEADERS = frozenset({"accept", "accept-language", "content-type", "user-agent"})
 
 
@@ -84,6 +85,16 @@ def credentials_in(body: Any) -> Iterator[str]:
 def _holds_credential(name: str, value: Any) -> bool:
     is_fixed = isinstance(value, str) and "{{" not in value
     return is_fixed and bool(_is_credential(name) or value.startswith(("Bearer ", "Basic ")))
+
+
+def carries_key(url: str, headers: Mapping[str, str]) -> bool:
+    """Whether a credential was written into a URL or a header, even an empty one."""
+    parts = urlsplit(url)
+    query = (pair.partition("=")[::2] for pair in parts.query.split("&"))
+    return "@" in parts.netloc or any(
+        _holds_credential(name, value) or _may_name_key(name) or value.startswith("sk-")
+        for name, value in (*headers.items(), *query)
+    )
 
 
 def secrets_in(url: str | None, headers: Mapping[str, str], *keys: str | None) -> list[str]:

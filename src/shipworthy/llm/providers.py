@@ -2,10 +2,10 @@
 
 import asyncio
 import inspect
+import os
 import re
-import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any, cast
 
@@ -18,28 +18,89 @@ from pydantic_ai.providers import Provider, infer_provider_class
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import Unavailable
 from shipworthy.core.reply import Reply, Usage
+from shipworthy.formats.usage import read_cost, reconciled
 from shipworthy.llm import failures
-from shipworthy.llm.client import Client, Message, Settings, requested_calls
+from shipworthy.llm.client import Arrivals, Client, Message, Settings, requested_calls
 from shipworthy.llm.credentials import origin
+from shipworthy.llm.params import OF_THE_CLIENT, model_settings
 
-_SPELLINGS = {"stop": "stop_sequences", "max_completion_tokens": "max_tokens"}
+_USUAL_TAGS = (("<think>", "</think>"), ("<thinking>", "</thinking>"))
+_NO_TAGS = ("<\0>", "</\0>")
+
+
+class _Rehearsal:
+    """While it is on, a request is noted and stopped before it leaves."""
+
+    def __init__(self) -> None:
+        self.can_stop = self.is_on = False
+        self.body: object = None
+
+    async def on_httpx(self, request: httpx2.Request) -> None:
+        if self.is_on:
+            self._stop((request.url, await request.aread(), request.headers.get("anthropic-beta")))
+
+    def on_boto(self, params: dict[str, Any], **_: object) -> None:
+        if self.is_on:
+            self._stop((params["url"], params["body"]))
+
+    def _stop(self, body: object) -> None:
+        self.body = body
+        raise InterruptedError
 
 
 @asynccontextmanager
 async def opened(settings: Settings) -> AsyncIterator[Client]:
-    model, http = await asyncio.to_thread(_build, settings)
+    rehearsal = _Rehearsal()
+    model, http = await asyncio.to_thread(_build, settings, rehearsal)
     async with http:
+        await _require_sent(settings, model, rehearsal)
         yield _Provider(settings, model)
 
 
-def _build(settings: Settings) -> tuple[Model, httpx2.AsyncClient]:
+async def _require_sent(settings: Settings, model: Model, rehearsal: _Rehearsal) -> None:
+    """pydantic-ai drops settings by model and by what else is set, mostly without a word.
+
+    So build the request with and without each one, and see that it makes a difference.
+    """
+
+    async def request(params: dict[str, Any]) -> object:
+        rehearsal.body = None
+        client = _Provider(settings._replace(params=params), model)
+        with suppress(Unavailable):
+            await client.complete([{"role": "user", "content": "?"}], None)
+        return rehearsal.body
+
+    rehearsal.is_on = True
+    for name, value in settings.params.items():
+        meant = model_settings(settings.provider, {name: value}, ModelSettings.__annotations__)
+        # These may equal what is sent without them.
+        if value is False or value == "auto" or meant.keys() <= {"max_tokens", *OF_THE_CLIENT}:
+            continue
+        if rehearsal.can_stop:
+            others = {key: each for key, each in settings.params.items() if key != name}
+            whole = await request(settings.params)
+            dropped = whole is not None and whole == await request(others)
+        else:
+            dropped = not meant.keys().isdisjoint(model.unsupported_settings)
+        if dropped:
+            advice = (
+                f"`params.{name}` would not reach `{settings.provider}:{settings.name}`, which "
+                "does not take it, or not beside the other `params`. Remove it."
+            )
+            raise Unavailable(reason="param_not_sent", advice=advice, permanent=True)
+    rehearsal.is_on = False
+
+
+def _build(settings: Settings, rehearsal: _Rehearsal) -> tuple[Model, httpx2.AsyncClient]:
     """Slow: it imports the provider's SDK."""
     http = httpx2.AsyncClient(
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         timeout=httpx2.Timeout(None, connect=10),
         mounts={"all://localhost": None, "all://127.0.0.1": None},  # never through a proxy
+        event_hooks={"request": [rehearsal.on_httpx]},
     )
     try:
         provider = _provider(settings, http)
@@ -57,9 +118,39 @@ def _build(settings: Settings) -> tuple[Model, httpx2.AsyncClient]:
     if settings.provider == "bedrock":  # boto3 has no `max_retries` setting
         hooks = provider.client.meta.events
         hooks.unregister("needs-retry.bedrock-runtime", unique_id="retry-config-bedrock-runtime")
+        hooks.register("before-call.bedrock-runtime", rehearsal.on_boto)
+    takes_http = "http_client" in inspect.signature(type(provider)).parameters
+    rehearsal.can_stop = takes_http or settings.provider == "bedrock"
+    model.profile = _profile(settings.provider, model)
     for resource in ("beta", "responses", "chat"):  # SDKs import these on first use
         getattr(getattr(provider.client, resource, None), "messages", None)
     return model, http
+
+
+def _profile(provider: str, model: Model) -> Any:
+    """Have pydantic-ai read the chat protocol as `llm.chat` does."""
+    profile: dict[str, Any] = {
+        **model.profile,
+        "openai_chat_completion_tokens_omit_reasoning": True,  # only if the total has more
+        "openai_chat_streaming_requires_finish_reason": provider != "ollama",  # it may give none
+    }
+    # Its own reading of these tags grades reasoning that was cut off, and cuts out a mention.
+    if profile.get("thinking_tags", _USUAL_TAGS[0]) in _USUAL_TAGS:
+        profile["thinking_tags"] = _NO_TAGS
+    return profile
+
+
+def _key(settings: Settings) -> str | None:
+    """An SDK insists on a key, and takes one from the environment unless it is given another."""
+    if settings.api_key:
+        return settings.api_key
+    withheld = settings.api_key == ""
+    if settings.provider.startswith("bedrock"):  # without a key it signs, which discloses none
+        return "none" if withheld and "AWS_BEARER_TOKEN_BEDROCK" in os.environ else None
+    may_be_local = (
+        settings.provider.startswith(("anthropic", "openai")) or settings.provider == "google"
+    )
+    return "none" if withheld or (settings.base_url and may_be_local) else None
 
 
 def _provider(settings: Settings, http: httpx2.AsyncClient) -> Provider[Any]:
@@ -73,10 +164,7 @@ def _provider(settings: Settings, http: httpx2.AsyncClient) -> Provider[Any]:
     if settings.base_url and address not in accepted:
         advice = f"`{settings.provider}:` has a fixed address. Use `openai:` with `base_url`."
         raise Unavailable(reason="unknown_provider", advice=advice, permanent=True)
-    # A local server needs no key, but its SDK insists on one. AWS has other credentials.
-    keyless = settings.base_url and settings.provider in ("anthropic", "google")
-    key = settings.api_key or ("none" if keyless else None)
-    given = {"api_key": key, address: settings.base_url, "http_client": http}
+    given = {"api_key": _key(settings), address: settings.base_url, "http_client": http}
     return make(**{name: value for name, value in given.items() if value and name in accepted})
 
 
@@ -101,41 +189,50 @@ class _Provider:
         if schema is not None and self._model.profile.get("supports_json_schema_output"):
             wanted = OutputObjectDefinition(schema, name="answer", strict=True)
             parameters = replace(parameters, output_mode="native", output_object=wanted)
-        history = _history(messages)
+        history, arrivals = _history(messages), Arrivals()
         try:
-            response, ttft_ms = await self._request(history, parameters)
+            response = await self._request(history, parameters, arrivals)
         except Exception as error:  # SDKs let their own errors through, too
             raise self._failure(error) from None
+        details = response.provider_details or {}
+        texts = (part.content for part in response.parts if isinstance(part, parts.TextPart))
+        text = "".join(texts) or details.get("refusal") or ""
+        if not text and _was_moderated(response):
+            raise Unavailable(to_text(details), reason=failures.FILTERED)
         if response.state != "complete" or response.finish_reason == "error":
             raise failures.broken(self._server, f"The response is {response.state}.")
-        texts = (part.content for part in response.parts if isinstance(part, parts.TextPart))
-        return Reply(
-            "".join(texts) or (response.provider_details or {}).get("refusal") or "",
-            tool_calls=requested_calls((call.tool_name, call.args) for call in response.tool_calls),
-            usage=[_usage(response)],
-            ttft_ms=ttft_ms,
-            model=response.model_name,
-        )
+        if not (response.parts or response.finish_reason or details.get("finish_reason")):
+            raise failures.unreadable(self._server, "The response holds no message.")
+        reply = arrivals.reply(text, cut=response.finish_reason == "length")
+        reply.tool_calls = requested_calls((c.tool_name, c.args) for c in response.tool_calls)
+        reply.usage, reply.model = [_usage(response)], response.model_name
+        reply.cost_usd = read_cost([details | {"cost_details": details}])  # they come flattened
+        return reply
 
     async def _request(
-        self, history: list[parts.ModelMessage], parameters: ModelRequestParameters
-    ) -> tuple[parts.ModelResponse, float | None]:
+        self,
+        history: list[parts.ModelMessage],
+        parameters: ModelRequestParameters,
+        arrivals: Arrivals,
+    ) -> parts.ModelResponse:
         options: dict[str, Any] = {
             "model_settings": self._settings,
             "model_request_parameters": parameters,
             "instrument": False,  # else an application's tracing would record our judges
         }
         if not self._stream:
-            return await direct.model_request(self._model, history, **options), None
-        started, ttft_ms = time.perf_counter(), None
+            return await direct.model_request(self._model, history, **options)
         async with direct.model_request_stream(self._model, history, **options) as stream:
             async for event in stream:
-                if ttft_ms is None and _brings_text(event):
-                    ttft_ms = (time.perf_counter() - started) * 1000
-            return stream.get(), ttft_ms
+                arrivals.add(_text_in(event))
+            return stream.get()
 
     def _failure(self, error: Exception) -> Unavailable:
         server, message = self._server, failures.describe(error)
+        if isinstance(error, exceptions.ModelAPIError):  # OpenRouter's moderation comes as a 403
+            failure = failures.rejection(getattr(error, "status_code", 200), {}, error.body, server)
+            if failure.reason == failures.FILTERED:
+                return failure
         match error:
             case exceptions.ModelQuotaExceededError():
                 return failures.rejection(402, {}, message, server)
@@ -166,23 +263,14 @@ class _Provider:
 
 
 def _model_settings(settings: Settings) -> ModelSettings:
-    """pydantic-ai drops a setting that it does not know, so those go into the body instead."""
-    known: dict[str, Any] = {} if settings.provider == "bedrock" else {"max_retries": 0}
-    own_prefix = settings.provider.partition("-")[0] + "_"
-    for given, value in settings.params.items():
-        name = _SPELLINGS.get(given, given)
-        if name == "stop_sequences" and isinstance(value, str):
-            value = [value]
-        native = name == "thinking" and isinstance(value, dict)
-        if not native and (name in ModelSettings.__annotations__ or name.startswith(own_prefix)):
-            known[name] = value
-        else:
-            known["extra_body"] = {**known.get("extra_body", {}), name: value}
+    known = model_settings(settings.provider, settings.params, ModelSettings.__annotations__)
+    if settings.provider != "bedrock":
+        known.setdefault("max_retries", 0)
     headers = settings.headers
     if settings.provider == "anthropic" and known.keys() & {"temperature", "top_p", "top_k"}:
         headers = {"anthropic-version": "2023-06-01", **headers}  # later versions drop these
     if headers:
-        known["extra_headers"] = headers
+        known["extra_headers"] = known.get("extra_headers", {}) | headers
     return cast(ModelSettings, known)
 
 
@@ -202,23 +290,32 @@ def _history(messages: list[Message]) -> list[parts.ModelMessage]:
     return history
 
 
-def _brings_text(event: object) -> bool:
+def _text_in(event: object) -> str:
     match event:
         case parts.PartStartEvent(part=parts.TextPart(content=text)):
-            return bool(text)
+            return text
         case parts.PartDeltaEvent(delta=parts.TextPartDelta(content_delta=text)):
-            return bool(text)
-    return False
+            return text
+    return ""
+
+
+def _was_moderated(response: parts.ModelResponse) -> bool:
+    """Whether a filter stopped the prompt, and not an answer that the model had begun."""
+    details = response.provider_details or {}
+    blocked = "block_reason" in details or details.get("finish_reason") == "refusal"
+    unread = not (response.usage.input_tokens or response.provider_response_id)
+    return response.finish_reason == "content_filter" and (blocked or unread)
 
 
 def _usage(response: parts.ModelResponse) -> Usage:
     counts = response.usage
     if not counts.input_tokens:  # pydantic-ai gives zeros where the server gave nothing
         return Usage()
-    return Usage(
+    usage = Usage(
         input_tokens=counts.input_tokens,
         output_tokens=counts.output_tokens,
         cached_tokens=counts.cache_read_tokens,
         cache_write_tokens=counts.cache_write_tokens,
         reasoning_tokens=counts.output_reasoning_tokens,
     )
+    return reconciled(usage, None)

@@ -9,14 +9,15 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import FieldError, Unavailable
+from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.templates import names_in
 from shipworthy.llm import credentials
 from shipworthy.llm.client import Client, Message, Settings
-from shipworthy.llm.failures import REJECTED, missing_extra
+from shipworthy.llm.failures import FILTERED, REJECTED, missing_extra
+from shipworthy.llm.params import check_params
 from shipworthy.targets.base import Target, request_template
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 class ModelTarget(Target, kw_only=True):
     """A model at a provider or on your own server. Its failures are missing evidence:
     `missing_key`, `missing_extra`, `unset_variable`, `http_401`, `http_404`, `quota_exhausted`,
-    `rate_limited`, `provider_error`, `cannot_connect`, `cut_stream`, `request_rejected`."""
+    `rate_limited`, `provider_error`, `cannot_connect`, `cut_stream`, `request_rejected`,
+    `param_not_sent`. A prompt that the provider's moderation turns down is `content_filtered`."""
 
     key = "model"
     provider = True
@@ -40,7 +42,11 @@ class ModelTarget(Target, kw_only=True):
     ]
     base_url: Annotated[str | None, doc("Where the API is. Default: the provider's.")] = None
     api_key: Annotated[
-        str | None, doc("Default: the provider's usual variable. Optional with `base_url`.")
+        str | None,
+        doc(
+            "Default: the provider's usual variable, unless `base_url` or `headers` hold another "
+            "key. Optional with `base_url`."
+        ),
     ] = None
     headers: Annotated[dict[str, str], doc("Further HTTP headers, such as a gateway's.")] = {}
     system: Annotated[str | None, doc("The system message, a template.")] = None
@@ -49,7 +55,8 @@ class ModelTarget(Target, kw_only=True):
         doc("The user message, a template. Default: the input, which may be a list of messages."),
     ] = None
     params: Annotated[
-        dict[str, Any], doc("Settings such as `temperature`. None is sent unless given here.")
+        dict[str, Any],
+        doc("Settings such as `temperature`. None is sent unless given here, and none is dropped."),
     ] = {}
     stream: Annotated[bool, doc("Stream the answer, which measures `ttft_ms`.")] = False
     tools: Annotated[
@@ -64,8 +71,7 @@ class ModelTarget(Target, kw_only=True):
         if self.base_url is not None:
             credentials.check_url(self.base_url, "base_url")
         credentials.check_headers(self.base_url, self.headers)
-        if own := sorted(self.params.keys() & {"model", "messages", "stream"}):
-            raise FieldError("params", f"`{own[0]}` is set by the target's own options")
+        check_params(provider, self.params)
         if not all(isinstance(_unwrapped(tool).get("name"), str) for tool in self.tools):
             raise FieldError("tools", "each tool needs a `name`")
         self._system = request_template(self.system, "system")
@@ -117,21 +123,30 @@ class ModelTarget(Target, kw_only=True):
             yield
 
     async def call(self, request: Request) -> Reply:
-        messages = self._messages(request)
-        schema = request.schema if self._takes_schema else None
         try:
-            reply = await self._client.complete(messages, schema)
+            reply = await self._complete(self._messages(request), request.schema)
         except Unavailable as error:
-            if schema is None or error.reason != REJECTED:
-                raise
-            started = time.perf_counter()
-            reply = await self._client.complete(messages, None)
-            reply.latency_ms = (time.perf_counter() - started) * 1000
-            self._takes_schema = False
+            if error.reason == FILTERED:  # asking again would give the same, as it does a user
+                raise ApplicationError(str(error), reason=FILTERED) from None
+            raise
         for usage in reply.usage or ():
             usage.model = self._prices.billed_as(self.model, reply.model)
         reply.model_calls = 1
         return self.reader.reply(reply)
+
+    async def _complete(self, messages: list[Message], schema: dict[str, Any] | None) -> Reply:
+        if schema is None or not self._takes_schema:
+            return await self._client.complete(messages, None)
+        try:
+            return await self._client.complete(messages, schema)
+        except Unavailable as error:
+            if error.reason != REJECTED:
+                raise
+        started = time.perf_counter()
+        reply = await self._client.complete(messages, None)
+        reply.latency_ms = (time.perf_counter() - started) * 1000
+        self._takes_schema = False
+        return reply
 
     def _messages(self, request: Request) -> list[Message]:
         messages: list[Message] = []
@@ -152,7 +167,13 @@ class ModelTarget(Target, kw_only=True):
         return self.base_url or self._variable("BASE_URL")
 
     def api_key_in_use(self) -> str | None:
-        return credentials.header_text(self.api_key or self._variable("API_KEY") or "") or None
+        """Empty where another key was written for the host: the usual one must not get there."""
+        if key := credentials.header_text(self.api_key or ""):
+            return key
+        url = self.base_url_in_use()
+        if url and (self.api_key is not None or credentials.carries_key(url, self.headers)):
+            return ""
+        return credentials.header_text(self._variable("API_KEY") or "") or None
 
     def _variable(self, suffix: str) -> str | None:
         maker = self.model.partition(":")[0].removesuffix("-responses").removesuffix("-chat")

@@ -13,6 +13,8 @@ from shipworthy.core.encoding import digest
 from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.reply import Reply, Request
 from shipworthy.core.spend import Limits, Spend
+from shipworthy.llm.client import CutReply
+from shipworthy.llm.failures import RATE_LIMITED
 from shipworthy.llm.prices import Prices
 from shipworthy.targets.base import Target
 from shipworthy.targets.caps import Caps, capped
@@ -21,10 +23,13 @@ from shipworthy.targets.usercode import Importer
 T = TypeVar("T")
 
 ATTEMPTS = 12
-"""The most tries of one call, while other calls to the same target are getting through."""
+"""The most tries of a call that meets errors, while other calls to the target get through."""
 ATTEMPTS_WHEN_DOWN = 4
 FIRST_PAUSE = 0.5
-LONGEST_PAUSE = 8.0
+DOUBLINGS = 4
+PAUSES_WHEN_BUSY = 15
+"""Pauses in a row after which a target that says to come back is no longer believed. They add up
+to a minute and a half, which outlasts a per-minute limit."""
 LONGEST_RETRY_AFTER = 120.0
 FAILURES_BEFORE_GIVING_UP = 10
 """Calls in a row that a target may leave unanswered before the run stops asking it."""
@@ -49,12 +54,38 @@ class _Line:
         self.quiet_until = 0.0
         self.answers = 0
         self.failures_in_a_row = 0
+        self.pauses = 0
+        """How often all calls have waited since the target last took one."""
+        self.waited = 0.0
+
+    @property
+    def has_patience(self) -> bool:
+        return self.pauses < PAUSES_WHEN_BUSY and self.waited < 2 * LONGEST_RETRY_AFTER
+
+    def note_busy(self, retry_after: float, pauses_before: int) -> None:
+        """The limit is the server's, so every call waits. Calls sent together count once."""
+        pause = max(retry_after, _pause(self.pauses))
+        self.quiet_until = max(self.quiet_until, time.monotonic() + pause)
+        if self.pauses == pauses_before:
+            self.pauses, self.waited = self.pauses + 1, self.waited + pause
+
+    def note_taken(self) -> None:
+        self.pauses, self.waited = 0, 0.0
+
+    def take_turn(self) -> None:
+        """While a target stays busy, one call at a time asks: refused calls may count as well."""
+        if self.pauses > 1 and self.has_patience:
+            self.quiet_until = time.monotonic() + _pause(self.pauses)
 
     def note_silence(self, error: Unavailable, limit: int) -> None:
         """Count a call during which the target answered nobody."""
         self.failures_in_a_row += 1
         if self.failures_in_a_row >= limit:
             self.dead = error
+
+
+def _pause(earlier: int) -> float:
+    return FIRST_PAUSE * 2.0 ** min(earlier, DOUBLINGS)
 
 
 class Session:
@@ -134,14 +165,20 @@ class Session:
         return reply
 
     async def _with_retries(self, line: _Line, request: Request, spend: Spend) -> Reply:
-        answers_before = line.answers
-        for attempt in range(1, ATTEMPTS + 1):
+        answers_before, errors = line.answers, 0
+        while True:
             await self._admit(line, spend)
+            pauses_before = line.pauses
             try:
                 reply = await self._attempt(line, request, spend)
             except Unavailable as error:
                 is_down = line.answers == answers_before
-                hopeless = attempt >= (ATTEMPTS_WHEN_DOWN if is_down else ATTEMPTS)
+                is_busy = error.reason == RATE_LIMITED or error.retry_after is not None
+                if is_busy:
+                    hopeless = not line.has_patience
+                else:
+                    errors += 1
+                    hopeless = errors >= (ATTEMPTS_WHEN_DOWN if is_down else ATTEMPTS)
                 if not error.retry or hopeless or (error.retry_after or 0) > LONGEST_RETRY_AFTER:
                     if error.permanent:
                         line.dead = error
@@ -149,9 +186,15 @@ class Session:
                     elif is_down and (error.retry or error.reason == "timeout"):
                         line.note_silence(error, FAILURES_BEFORE_GIVING_UP)
                     raise
-                await self._back_off(line, error, attempt, spend)
+                spend.retries += 1
+                if is_busy:
+                    line.note_busy(error.retry_after or 0, pauses_before)
+                else:
+                    await self._wait(_pause(errors - 1) * random.uniform(0.5, 1), spend)
             except ApplicationError as error:
-                if error.reason == "timeout" and line.answers == answers_before:
+                if error.reason != "timeout":
+                    line.note_taken()
+                elif line.answers == answers_before:
                     advice = "A target stopped answering, so its remaining calls were not made."
                     silence = Unavailable(reason="not_answering", advice=advice)
                     is_judge = spend is self.evaluation
@@ -161,8 +204,8 @@ class Session:
             else:
                 line.answers += 1
                 line.failures_in_a_row = 0
+                line.note_taken()
                 return reply
-        raise AssertionError("the last attempt returns or raises")
 
     async def _admit(self, line: _Line, spend: Spend) -> None:
         if not line.is_open:
@@ -173,6 +216,7 @@ class Session:
         if line.dead:
             raise copy(line.dead)  # raising one object again and again would grow its traceback
         self._caps.require_room()
+        line.take_turn()
 
     async def _open(self, line: _Line) -> None:
         async with line.opening:
@@ -190,6 +234,7 @@ class Session:
             async with asyncio.timeout(allowed):
                 answer = await line.target.call(request)
             elapsed = time.perf_counter() - started
+            spend.cut += isinstance(answer, CutReply)
             reply = line.target.read(answer)
             if reply.latency_ms is None:
                 reply.latency_ms = elapsed * 1000
@@ -209,14 +254,6 @@ class Session:
             if line.target.provider:
                 raise Unavailable(reason="timeout", advice=message) from None
             raise ApplicationError(message, reason="timeout") from None
-
-    async def _back_off(self, line: _Line, error: Unavailable, attempt: int, spend: Spend) -> None:
-        spend.retries += 1
-        if error.retry_after is not None:  # the limit is the server's, so every worker waits
-            line.quiet_until = max(line.quiet_until, time.monotonic() + error.retry_after)
-        else:
-            pause = min(FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE)
-            await self._wait(pause * random.uniform(0.5, 1), spend)
 
     async def _wait(self, pause: float, spend: Spend) -> None:
         spend.waited_s += pause
