@@ -56,7 +56,7 @@ class Endpoint:
     async def ask(
         self, url: str, headers: dict[str, str], data: bytes | None, reader: ResponseReader
     ) -> Reply:
-        """Only a request that was never sent, or was turned away with 429, may be retried."""
+        """Only a request that was never sent, or was told to come back, may be retried."""
         started, answered = time.perf_counter(), False
         try:
             async with self._http.request(
@@ -88,13 +88,18 @@ class Endpoint:
         target, status = self._target, response.status
         message = f"HTTP {status}: {text[:2000]}"
         answered = f"{origin(target.http)} answered HTTP {status}."
-        if status == 429:
+        wait = failures.retry_after(response.headers)
+        come_back = status in failures.COME_BACK or (wait is not None and 400 <= status != 500)
+        # Behind a gateway's error the application may have acted, so it is not asked again.
+        if come_back or status in failures.GATEWAY:
+            busy = status == 429
+            fix = "Lower `concurrency`." if busy else "Try again later, with --resume."
             return Unavailable(
                 message,
-                reason="rate_limited",
-                advice=f"{answered} Lower `concurrency`.",
-                retry=True,
-                retry_after=failures.retry_after(response.headers),
+                reason=failures.RATE_LIMITED if busy else f"http_{status}",
+                advice=f"{answered} {fix}",
+                retry=come_back,
+                retry_after=wait,
             )
         if status in (401, 403, 407):
             fix = "Check the credentials in `headers`."
