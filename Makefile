@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs lock bench test-browser test-cluster test-model test-embeddings test-ci test-install
+.PHONY: demo test lint docs lock bench test-browser test-cluster test-model test-embeddings test-ci test-install test-floors
 
 demo: .venv/core.stamp
 	$(BIN)/python examples/support-assistant/demo.py
@@ -42,6 +42,16 @@ test-model: .venv/dev.stamp  # needs llama-server or micromamba on PATH, and dow
 
 test-install: .venv/dev.stamp  # installs from the package index
 	$(BIN)/pytest -m slow tests/hardening/test_install.py
+
+# Overrides hold each dependency at its floor, also where a test tool asks for a later version.
+FLOORS := .tools/floors
+EXTRAS := anthropic bedrock dask embeddings encryption google intake openai s3 store
+
+test-floors:  # needs uv on PATH, and installs from the package index
+	uv venv --quiet --clear --python 3.11 $(FLOORS)
+	$(COMPILE) --resolution lowest-direct --no-deps --no-strip-extras $(EXTRAS:%=--extra %) > $(FLOORS)/floors.txt
+	uv pip install --quiet --python $(FLOORS) --override $(FLOORS)/floors.txt --editable . --requirement pyproject.toml --all-extras
+	$(FLOORS)/bin/pytest -q $(TESTS)
 
 test-ci: .venv/dev.stamp .tools/ci/bin/weed  # needs micromamba on PATH
 	PATH="$(CURDIR)/.tools/ci/bin:$$PATH" $(BIN)/pytest -m "slow or not slow" tests/store tests/workflows/test_ci_setup.py
