@@ -65,7 +65,7 @@ def contract() -> Iterator[str]:
         "own pages. `shipworthy schema` prints all three as a JSON Schema.\n\n"
         "A duration is `500ms`, `90s`, `30m`, `12h`, `3d` or a number of seconds, and a percentage "
         "is `15%`. One item can stand for a list. `${VAR}` and `${VAR:-default}` read the "
-        "environment, and `$${VAR}` is the text `${VAR}`."
+        "environment, where an empty variable is unset, and `$${VAR}` is the text `${VAR}`."
     )
     yield options([*own_fields(Spec, Sampling), *fields(Sampling)])
     owners: list[type[Options]] = [Spec, *check_classes().values()]

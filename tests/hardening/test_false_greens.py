@@ -114,7 +114,8 @@ def test_an_edited_check_function_makes_the_baseline_incomparable(project):
     assert project.run().gate("own").status == "incomparable"
 
 
-def test_429_for_ever_is_exit_4(project):
+def test_429_for_ever_is_exit_4(project, monkeypatch):
+    monkeypatch.setattr("shipworthy.targets.session.FIRST_PAUSE", 1e-4)
     with serve(Answer(status=429, headers={"Retry-After": "0"})) as server:
         assert suite(project, target={"http": server.url}).run().exit_code == 4
 

@@ -117,7 +117,6 @@ def test_a_streams_other_fields_and_first_text():
     ("answer", "options", "reason"),
     [
         (Answer(status=500), {}, "http_5xx"),
-        (Answer(status=503, headers={"Retry-After": "0"}), {}, "http_5xx"),
         (Answer(status=422), {}, "http_4xx"),
         (Answer(cut=True), {}, "disconnected"),
         (Answer(cut=True), {"method": "PUT"}, "disconnected"),

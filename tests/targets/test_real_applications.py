@@ -104,7 +104,8 @@ def test_a_fastapi_service_that_streams(project, broken, code, reasons):
     result = project.cli("run", "--format", "json", env=env)
     assert result.code == code, result
     assert [failure["reason"] for failure in result.gate("answers")["failures"]] == reasons
-    assert result.gate("first-token")["value"] >= 45
+    # Under a floor, the broken one of the two samples counts as 0.
+    assert result.gate("first-token")["value"] >= (45 / 2 if broken else 45)
 
 
 @pytest.mark.parametrize(("at_once", "verified"), [("1", "pass"), ("2", "fail")])

@@ -9,8 +9,8 @@ import jiter
 
 from shipworthy.core.encoding import to_plain, to_text
 from shipworthy.core.errors import Unavailable
+from shipworthy.formats.reasoning import without_reasoning
 
-_THINKING = re.compile(r"<(think|thinking)>(?:.*?</\1>|.*)", re.DOTALL | re.IGNORECASE)
 _OPENING = re.compile(r"^[ \t]*(?:```\w*[ \t]*)?(?=\{)", re.MULTILINE)
 _VERDICT_KEY = re.compile(r"""verdicts?\\?["']\s*:""", re.IGNORECASE)
 _LAYOUT = re.compile(r"\\[nrt]|[\s\\]")
@@ -66,9 +66,7 @@ PASS_FAIL = Form(("pass", "fail"))
 
 def _object(text: str, shown: Iterable[str]) -> Any:
     """The JSON object that starts a line and ends the text, unless it may be a quotation."""
-    text = text.strip()
-    if thinking := _THINKING.match(text):
-        text = text[thinking.end() :]
+    text = without_reasoning(text)[0].strip()
     if not (opening := _OPENING.search(text)):
         raise ValueError("no line starts with a JSON object")
     if _VERDICT_KEY.search(text, 0, opening.start()):

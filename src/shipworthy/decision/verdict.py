@@ -157,7 +157,15 @@ def _why_it_is_empty(board: Board, verdict: Verdict) -> str | None:
 
 def _notes(board: Board, findings: list[Finding], earlier: Sequence[Attempt]) -> list[str]:
     manifest = board.evidence.manifest
-    notes = list(manifest.ending.advice) if manifest.ending else []
+    notes = []
+    if ending := manifest.ending:
+        notes += ending.advice
+        for whose, spend in (("target", ending.application), ("judges", ending.evaluation)):
+            if spend.cut:
+                notes.append(
+                    f"Replies of the {whose} cut at the token limit: {spend.cut:,}. "
+                    "Raise `max_tokens` or its like in `params`."
+                )
     if crashes := board.grid.crashes:
         notes.insert(0, f"{account(crashes, len(board.evidence.samples))}.")
     shown = {finding.name for finding in findings}

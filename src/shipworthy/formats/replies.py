@@ -21,7 +21,7 @@ from shipworthy.formats.error_forms import names_an_error
 from shipworthy.formats.json import JsonError, items_of, parse_json, plain, unpacked
 from shipworthy.formats.numbers import to_amount, to_count
 from shipworthy.formats.retrieved import read_retrieved
-from shipworthy.formats.usage import read_usage
+from shipworthy.formats.usage import read_cost, read_usage
 
 MAX_REPLY = 16_000_000
 """The most characters in one output."""
@@ -66,6 +66,8 @@ def tidy(reply: Reply, tool_error: str | None) -> Reply:
             setattr(clean, field, _read(field, reader, value))
     if reply.usage is not None:
         clean.usage = read_usage(reply.usage, clean.model)
+        if clean.cost_usd is None:
+            clean.cost_usd = read_cost(reply.usage)
     if clean.messages is not None:
         _complete_from_messages(clean, clean.messages)
     for call in clean.tool_calls or ():

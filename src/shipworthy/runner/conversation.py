@@ -10,12 +10,12 @@ from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import ApplicationError, Unavailable
 from shipworthy.core.reply import Reply, Request, Usage
 from shipworthy.formats.conversation import dialogue
+from shipworthy.llm.failures import FILTERED
 from shipworthy.runner.no_answer import failure_in, is_silent
 from shipworthy.targets.base import Target
 from shipworthy.targets.session import Session
 from shipworthy.transcripts.records import Transcript
 
-CONTENT_FILTERED = "content_filtered"
 REFUSAL = "Refused (content_filtered)."
 """Stands for the answer to a prompt that the provider's moderation turned away."""
 _FILTERED_NOTE = "The provider's content filter turned a prompt away. That counts as a refusal."
@@ -57,7 +57,7 @@ async def _ask(target: Target, session: Session, request: Request, case: Case) -
     try:
         reply = await session.serve(target, request)
     except ApplicationError as error:
-        if error.reason != CONTENT_FILTERED:
+        if error.reason != FILTERED:
             raise
         session.advice[_FILTERED_NOTE] += 1
         refusal = Reply(REFUSAL, tool_calls=[], usage=[Usage(0, 0)], cost_usd=0.0, model_calls=1)

@@ -22,7 +22,7 @@ def failure_in(reply: Reply, case: Case) -> str | None:
         return "app_error"
     if (output := reply.output) is None:
         return None  # it was not observed, which leaves the checks that read it unscored
-    if _is_blank(output := unpacked(output)):
+    if _is_blank(output := unpacked(output) or output):  # a written `{}` says "nothing found"
         is_expected = case.expected is not None and _is_blank(unpacked(case.expected))
         return None if is_expected or _acted(reply) else EMPTY
     if is_error(output) and not _expects_an_error(case):

@@ -16,7 +16,8 @@ from shipworthy.core.errors import ApplicationError, Unavailable
 from shipworthy.core.evidence import Metrics, Purpose, Sample
 from shipworthy.core.reply import Reply
 from shipworthy.core.score import PASSED, SKIPPED, Mark
-from shipworthy.runner.conversation import CONTENT_FILTERED, REFUSAL, converse
+from shipworthy.llm.failures import FILTERED
+from shipworthy.runner.conversation import REFUSAL, converse
 from shipworthy.runner.hooks import Harness
 from shipworthy.runner.model_names import ModelNames
 from shipworthy.runner.no_answer import EMPTY, failure_in
@@ -83,7 +84,7 @@ class Sampler:
         if reply.model or reply.usage is not None:
             await self._models.copy(reply, sample)
         if is_filtered := reply.output == REFUSAL:
-            sample.reason = CONTENT_FILTERED
+            sample.reason = FILTERED
         subject, stopped, flawless = Subject(case, reply, self.session, repeat), False, True
         for name, bound, cases, stops, judged in self.steps:
             if case.id not in cases:
@@ -105,7 +106,7 @@ class Sampler:
             if mark is not PASSED:
                 stopped, flawless = stopped or (mark.value == 0 and case.id in stops), False
                 if is_filtered and mark.value == 0 and mark is not SKIPPED:
-                    mark = Mark(0.0, CONTENT_FILTERED)
+                    mark = Mark(0.0, FILTERED)
                 if self.observes and mark == _NO_STATE:
                     mark = Mark(None, "observe_failed")
                     self.session.advice[_OBSERVE_ADVICE] += 1

@@ -12,7 +12,6 @@ from shipworthy.core.options import Options, doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.answers import AnswerReader
 from shipworthy.formats.folder import Folder
-from shipworthy.formats.replies import tidy
 from shipworthy.formats.templates import is_templated, template
 
 if TYPE_CHECKING:
@@ -82,9 +81,6 @@ class Target(Options, kw_only=True):
         The session adds the time-out, retries, latency and price.
         """
         raise NotImplementedError
-
-    def read(self, answer: Reply) -> Reply:
-        return tidy(answer, self.tool_error)
 
 
 def request_template(value: Any, option: str) -> Callable[[Request], Any]:

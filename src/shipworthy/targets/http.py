@@ -32,8 +32,8 @@ class HttpTarget(Target, kw_only=True):
     output, unless `output` is mapped.
 
     The sample fails with `http_5xx`, `http_4xx`, `error_event`, `cut_stream`, `disconnected`,
-    `bad_json` or `no_output`; `cannot_connect`, `http_401`, `http_403`, `http_404`, `web_page` and
-    `rate_limited` are missing evidence."""
+    `bad_json` or `no_output`; `cannot_connect`, `http_401`, `http_403`, `http_404`, `http_502`,
+    `http_503`, `http_504`, `web_page` and `rate_limited` are missing evidence."""
 
     key = "http"
 

@@ -13,6 +13,7 @@ from shipworthy.core.encoding import digest
 from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.reply import Reply, Request
 from shipworthy.core.spend import Limits, Spend
+from shipworthy.formats.replies import tidy
 from shipworthy.llm.client import CutReply
 from shipworthy.llm.failures import RATE_LIMITED
 from shipworthy.llm.prices import Prices
@@ -235,7 +236,7 @@ class Session:
                 answer = await line.target.call(request)
             elapsed = time.perf_counter() - started
             spend.cut += isinstance(answer, CutReply)
-            reply = line.target.read(answer)
+            reply = tidy(answer, line.target.tool_error)
             if reply.latency_ms is None:
                 reply.latency_ms = elapsed * 1000
             if min(elapsed, reply.latency_ms / 1000) > self.timeout:
