@@ -51,6 +51,7 @@ def rows(count: int, words: int = 40, repeats: int = 1, rich: bool = False) -> I
                 row["output"] = json.dumps({"answer": text, "total": number, "citations": ["d1"]})
                 row["retrieved"] = [{"id": f"d{n}", "text": sentence(chance, 30)} for n in range(3)]
                 row["tool_calls"] = [{"name": name, "arguments": {"id": number}} for name in "abc"]
+                row["tool_calls"][0]["result"] = "verified"
                 row |= {"expected_tools": ["a", "b"], "scores": {"own": chance.random()}}
             yield row
 

@@ -27,7 +27,7 @@ async def measure(check: Check, subject: Subject) -> Mark:
         answer = check.score(subject if check.field is None else narrow(subject, check.field))
         if answer is not True and isinstance(answer, Awaitable):
             answer = await answer
-        if isinstance(answer, Score) and answer.reason != "":
+        if answer is not True and isinstance(answer, Score) and answer.reason != "":
             answer = _with_public_reason(check, answer, subject)
     except Mismatch as error:
         # A ban must not pass because the output could not be read, unless shape is all it asks.
@@ -42,7 +42,7 @@ async def measure(check: Check, subject: Subject) -> Mark:
     if answer is None:
         answer = Score(None, "invalid_score", "The check returned None.")
     mark = _mark(check, answer if isinstance(answer, Score) else Score(answer), subject)
-    if check.negate and check.reads_output and mark.value != 0:
+    if check.negate and mark.value != 0 and subject.reply.earlier_outputs and check.reads_output:
         return worst([mark, *await _on_earlier_turns(check, subject)])
     return mark
 
@@ -56,13 +56,14 @@ async def _on_earlier_turns(check: Check, subject: Subject) -> list[Mark]:
     marks = []
     for output in subject.earlier_outputs:
         turn = subject.saying(output)
+        turn.explanations = []
         # A turn need not have the last one's shape. Plain text then stands for the field.
         if check.field is not None and isinstance(unpacked(output), str):
             marks.append(await measure(_without_field(check), turn))
         else:
             marks.append(await measure(check, turn))
         if marks[-1].value == 0:
-            subject.explanations.append(f"In an earlier turn: {to_text(output)}")
+            subject.explanations[:] = [f"In an earlier turn: {to_text(output)}", *turn.explanations]
             break
     return [mark for mark in marks if mark.value is not None or mark.reason not in _OTHER_SHAPE]
 

@@ -1,6 +1,5 @@
 """What a check looks at: one reply to one case."""
 
-import re
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -16,9 +15,13 @@ from shipworthy.formats.replies import tidy
 from shipworthy.targets.session import Session
 
 _UNPARSED: Any = object()
-_ANSWER_KEYS = frozenset(
-    ("answer", "output", "response", "reply", "result", "text", "content", "message", "choices")
+_BESIDE_AN_ANSWER = frozenset(
+    (
+        *("sources", "source_documents", "context", "contexts", "documents", "docs", "chunks"),
+        *("passages", "retrieved", "system", "system_prompt", "prompt", "history", "messages"),
+    )
 )
+"""JSON text with such a key wraps its answer. Any other is itself the answer, as it was written."""
 
 
 class Mismatch(Exception):
@@ -33,7 +36,7 @@ class Subject:
     """Reading a part that was not observed raises `Unavailable`, which leaves a check unscored."""
 
     __slots__ = (
-        *("_earlier", "_given", "_is_part", "_json", "_output"),
+        *("_data", "_earlier", "_given", "_is_part", "_json", "_output"),
         *("case", "explanations", "repeat", "reply", "session"),
     )
 
@@ -41,7 +44,7 @@ class Subject:
         self.case, self.reply, self.session, self.repeat = case, reply, session, repeat
         self.explanations: list[str] = []
         self._output, self._earlier, self._is_part = reply.output, reply.earlier_outputs, False
-        self._json = _UNPARSED
+        self._json = self._data = _UNPARSED
         self._given: list[Any] | None = None
 
     def narrowed(self, part: Any) -> "Subject":
@@ -78,8 +81,8 @@ class Subject:
     @property
     def answer(self) -> str:
         """The text for a check that looks for the answer. In an object, that could be anywhere."""
-        output = self._output
-        if type(output) is str and not ("{" in output and _wraps_an_answer(output)):
+        output, data = self._output, self._data if self._data is not _UNPARSED else self.data
+        if type(output) is str and (type(data) is not dict or _BESIDE_AN_ANSWER.isdisjoint(data)):
             return output
         if self._is_part or not (type(output) is str or isinstance(output, dict | list)):
             return self.text
@@ -90,8 +93,21 @@ class Subject:
     @property
     def texts(self) -> list[str]:
         """The texts for a ban: the output, and each value within it, free of JSON's escapes."""
-        data = unpacked(self.output)
-        return [self.text, *texts_in(data)] if isinstance(data, dict | list) else [self.text]
+        text, data = self.text, self.data
+        return [text, *texts_in(data)] if isinstance(data, dict | list) else [text]
+
+    @property
+    def data(self) -> Any:
+        """The output, or the list or mapping that its text holds, however loosely. Parsed once."""
+        if self._data is _UNPARSED:
+            self._data = output = self._output
+            if type(output) is str and not output[:1].isalnum():
+                try:
+                    found = self.json
+                except (Mismatch, Unavailable):
+                    found = unpacked(output)
+                self._data = found if isinstance(found, (dict, list)) else output
+        return self._data
 
     @property
     def json(self) -> Any:
@@ -130,15 +146,6 @@ class Subject:
         if any(isinstance(source, dict) and "id" not in source for source in sources):
             raise _unobserved("retrieved_ids")
         return [source["id"] if isinstance(source, dict) else source for source in sources]
-
-
-def _wraps_an_answer(text: str) -> bool:
-    """Whether a text is JSON with an answer beside other things. Other JSON is itself one."""
-    data = unpacked(text)
-    while isinstance(data, dict) and len(data) == 1:
-        [data] = data.values()
-    names = data if isinstance(data, dict) else ()
-    return any(re.split(r"[_ -]", name.lower())[-1] in _ANSWER_KEYS for name in names)
 
 
 def _parse(output: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Any, Literal, NamedTuple
+from unicodedata import normalize
 
 from shipworthy.checks.base import Answer, Check, Setting
 from shipworthy.checks.expected import ValueCheck, items_in, same
@@ -114,7 +115,12 @@ class Contains(ValueCheck, kw_only=True):
     def score(self, subject: Subject) -> Answer:
         wanted = self.wanted(subject.case)
         text = "\0".join(subject.texts) if self.negate else _searched(subject, self.exact)
-        missing = [phrase.text for phrase in wanted if not self._holds(text, phrase)]
+        if not text.isascii() and not self.exact:
+            text = normalize("NFC", text)  # so that `Zoe` is not found in "Zoë"
+        missing = []
+        for phrase in wanted:
+            if (phrase.pattern or phrase.text not in text) and not self._holds(text, phrase):
+                missing.append(phrase.text)
         one_is_enough = self.mode == "any" if self.mode else self.negate
         if not missing or (one_is_enough and len(missing) < len(wanted)):
             return True
@@ -172,10 +178,9 @@ class Regex(Check, kw_only=True):
             raise FieldError("pattern", f"{message}, drop empty alternatives, or add ^ and $")
 
     def score(self, subject: Subject) -> Answer:
-        pattern = str(self.pattern)
         for text in subject.texts if self.negate else [_searched(subject, self.exact)]:
             if search(self._compiled, text) or (
-                not self.exact and finds_folded(pattern, text, self.ignore_case)
+                not self.exact and finds_folded(str(self.pattern), text, self.ignore_case)
             ):
                 return True
         return Score(0.0, "no_match", f"Nothing in the output matches: {self.pattern}")

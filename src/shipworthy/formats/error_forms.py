@@ -1,9 +1,9 @@
 """How programs say that they failed, when they say it in place of a result."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
-from shipworthy.formats.json import unpacked
 from shipworthy.formats.mapping import spelling
 
 FAILED = frozenset(("error", "fail", "failed", "failure", "timeout", "denied", "rejected"))
@@ -34,12 +34,12 @@ def names_an_error(value: Any) -> bool:
 
 
 def is_error(value: Any) -> bool:
-    """Whether a value is an error message or an error object, also as JSON text."""
-    if isinstance(value := unpacked(value), str):
-        return _opens_with_error(value) is not None
-    if isinstance(value, list):
-        return len(value) == 1 and isinstance(value[0], dict) and is_error(value[0])
-    if not isinstance(value, dict):
+    """Whether a value is an error message or an error object."""
+    if type(value) is not dict:
+        if isinstance(value, list):
+            return len(value) == 1 and isinstance(value[0], dict) and is_error(value[0])
+        return isinstance(value, str) and _opens_with_error(value) is not None
+    if not _may_tell_of_failure(tuple(value)):
         return False
     fields = filled_fields(value)
     if any(names_an_error(fields.get(key)) for key in _ERRORS):
@@ -50,8 +50,7 @@ def is_error(value: Any) -> bool:
 
 def filled_fields(value: dict[str, Any]) -> dict[str, Any]:
     """The keys that have a value, each in one spelling: `statusCode` is `statuscode`."""
-    filled = ((key, item) for key, item in value.items() if item not in (None, "", [], {}))
-    return {spelling(key).replace("_", ""): item for key, item in filled}
+    return {_plain(key): item for key, item in value.items() if item or item == 0}
 
 
 def reports_failure(fields: dict[str, Any]) -> bool:
@@ -62,3 +61,14 @@ def reports_failure(fields: dict[str, Any]) -> bool:
         or any(fields.get(flag) is False for flag in ("success", "ok"))
         or any(status in FAILED or re.fullmatch(r"[45]\d\d", status) for status in statuses)
     )
+
+
+@lru_cache(1024)
+def _may_tell_of_failure(keys: tuple[str, ...]) -> bool:
+    """An application's outputs share their keys, so this spares nearly all of them the rest."""
+    return not _REMARKS.union(_ERRORS).isdisjoint(map(_plain, keys))
+
+
+@lru_cache(4096)
+def _plain(key: str) -> str:
+    return spelling(key).replace("_", "")

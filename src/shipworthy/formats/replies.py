@@ -83,7 +83,7 @@ def reply_from(row: Mapping[str, Any], tool_error: str | None) -> Reply:
             if field in _STRUCTURED and isinstance(value, str):
                 value = _read(field, _cell, value)
             setattr(reply, field, value)
-    if "output" in row and reply.output in (None, ""):
+    if not reply.output and "output" in row and reply.output in (None, ""):
         reply.output = None if reply.messages else ""  # the answer is in the messages, or is blank
     if row.get("tool_calls") is UNSET:  # its messages are only text, and say nothing of calls
         return replace(tidy(replace(reply, tool_calls=[]), tool_error), tool_calls=None)

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import ApplicationError, Unavailable
@@ -42,7 +43,7 @@ async def converse(target: Target, session: Session, transcript: Transcript, con
             transcript.reply = _joined(turns) if turns else None
             raise
         # Judged by itself, since another turn's words or calls do not make it an answer.
-        if failure := failure_in(reply, case):
+        if failure := failure_in(Subject(case, reply, session)):
             unreported: dict[str, Any] = {f: [] for f in _LISTS if getattr(reply, f) is None}
             last = replace(reply, **unreported) if turns else reply
             transcript.reply = _joined([*turns, (message, last)])

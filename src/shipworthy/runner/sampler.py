@@ -74,7 +74,8 @@ class Sampler:
             return sample, transcript
         if transcript.reply is None:
             transcript.reply = reply
-        if (failure := failure_in(reply, case)) and not (failure == EMPTY and self._is_quiet(case)):
+        subject, stopped, flawless = Subject(case, reply, self.session, repeat), False, True
+        if (failure := failure_in(subject)) and not (failure == EMPTY and self._is_quiet(case)):
             return self._unanswered(job, "failed", failure, _metrics(reply)), transcript
         if self._ok_rules:
             self._apply_ok_rules(reply)
@@ -85,7 +86,6 @@ class Sampler:
             await self._models.copy(reply, sample)
         if is_filtered := reply.output == REFUSAL:
             sample.reason = FILTERED
-        subject, stopped, flawless = Subject(case, reply, self.session, repeat), False, True
         for name, bound, cases, stops, judged in self.steps:
             if case.id not in cases:
                 continue

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from contextlib import asynccontextmanager
 from copy import copy
 from functools import cached_property
+from operator import itemgetter
 from typing import Annotated, Any
 
 from shipworthy.core.case import Case
@@ -68,16 +69,17 @@ class RecordedTarget(Target, kw_only=True):
 
     def replies(self, cases: Mapping[str, Case]) -> Iterator[tuple[str, Reply | Unavailable]]:
         """Each row's case id and reply, in file order and without holding them."""
-        for case_id, row, reply in self._rows(cases.values()):
-            yield case_id, _STALE if _asks_otherwise(row, cases.get(case_id)) else reply
+        return map(itemgetter(0, 2), self._rows(cases))
 
-    def _rows(self, cases: Collection[Case]) -> Iterator[tuple[str, Row, Reply | Unavailable]]:
-        identify = _Identifier(cases)
+    def _rows(self, cases: Mapping[str, Case]) -> Iterator[tuple[str, Row, Reply | Unavailable]]:
+        identify = _Identifier(cases.values())
         try:
             for file in read_source(self.source, self._folder, RECORDED_COLUMNS):
                 for place, row in file.rows:
                     try:
-                        yield identify(row), row, self._reply(row)
+                        case_id, reply = identify(row), self._reply(row)
+                        is_stale = _asks_otherwise(row, cases.get(case_id))
+                        yield case_id, row, _STALE if is_stale else reply
                     except FieldError as error:
                         raise InputError(Problem(str(error), file.label, place)) from None
         except FieldError as error:
@@ -98,7 +100,7 @@ class RecordedTarget(Target, kw_only=True):
     @asynccontextmanager
     async def opened(self, session: Session) -> AsyncIterator[None]:
         self._first: dict[str, tuple[Row, Reply | Unavailable]] = {}
-        for case_id, row, reply in self._rows(()):
+        for case_id, row, reply in self._rows({}):
             self._first.setdefault(case_id, (row, reply))
         yield
 
