@@ -33,6 +33,14 @@ def test_a_column_called_source_wins_and_is_not_made_public(project):
     assert "webmarker" not in project.cli("lint").out
     gates = {"each": {"check": "correct", "by": "source", "min": 0.5}}
     assert recorded(project, "rows.csv", rows, gates=gates).gate("each", "phone").status == "fail"
+    with pytest.raises(InputError, match="could mean the column `Source`"):
+        recorded(project, "rows.csv", rows.replace("source", "Source"), gates=gates)
+
+
+def test_two_ways_to_write_an_accent_are_one_segment(project):
+    rows = "id,input,expected,output,city\na,q,ok,ok,Z\u00fcrich\nb,q,ok,no,Zu\u0308rich\n"
+    gates = {"swiss": {"check": "correct", "where": {"city": "Zürich"}}}
+    assert recorded(project, "rows.csv", rows, gates=gates).gate("swiss").failed_cases == ["b"]
 
 
 @pytest.mark.parametrize("cells", [("1.250,5", "9.400"), ("9.412", "910,25"), ("850", "9.400")])

@@ -72,7 +72,13 @@ def shop(project):
 
     calls = [
         {"name": "verify", "started": 0, "finished": 3, "result": MARKUP},
-        {"name": "refund", "started": 1, "finished": 2, "arguments": {"note": MARKUP}},
+        {
+            "name": "refund",
+            "result": "sent",
+            "started": 1,
+            "finished": 2,
+            "arguments": {"note": MARKUP},
+        },
         {"name": MARKUP, "started": 3, "finished": 4, "ok": False},
     ]
     retrieved = [{"id": MARKUP, "text": f"Refunds take a fortnight. {MARKUP}"}]

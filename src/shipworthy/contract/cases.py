@@ -137,6 +137,10 @@ class Cases:
         get, alike = getter(path), set(map(spelling, wanted))
         twins = {name for name in self._columns - {path} if spelling(name) == spelling(path)}
         lacking = (case for case in self if get(case) is ABSENT)
+        is_shadowed = path == "source" and path not in self._columns  # by the file's name
+        if twins and is_shadowed:
+            fix = f"Write `{min(twins)}` for the column. For the file's name, rename the column"
+            raise FieldError(option, f"`source` could mean the column `{min(twins)}`. {fix}")
         if twins and path in self._columns and any(twins & set(c.metadata or ()) for c in lacking):
             message = f"`{min(twins)}` is another spelling of the column `{path}`. Use one"
             raise FieldError(option, message)

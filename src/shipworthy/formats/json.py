@@ -84,7 +84,7 @@ def items_of(value: Any) -> list[Any]:
 def _printed(text: str) -> Any:
     from ast import literal_eval
 
-    if len(text) > _LONGEST_PRINTED:
+    if len(text) > _LONGEST_PRINTED or not any(m in text for m in ("'", "True", "False", "None")):
         return text
     # NumPy prints no commas, and Python would join the neighbouring texts into one.
     source = re.sub(_QUOTED, lambda found: found[1] + "," * bool(found[2]), text.strip())

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from types import MethodType
 from typing import Any
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -80,7 +81,7 @@ def labels(value: Any) -> list[str]:
         return [label for item in value for label in labels(item)]
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    text = to_text(value).strip()
+    text = normalize("NFC", to_text(value).strip())
     return [text.lower() if text.lower() in ("true", "false") else text] if text else []
 
 
