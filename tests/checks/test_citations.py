@@ -45,6 +45,12 @@ def cited(text, **options):
         "<cite>{}</cite>",
         "\nSources: {}",
         "[{}#page=2]",
+        "\n**Sources:**\n- faq-1\n- {}",
+        "References: faq-1 and {}.",
+        "({}, p. 3)",
+        '<cite id="{}">',
+        "<source>{}</source>",
+        "Wow![{}]",
     ],
 )
 def test_each_style_cites_a_source_or_invents_one(style):
@@ -55,6 +61,8 @@ def test_each_style_cites_a_source_or_invents_one(style):
 
 def test_asides_are_no_citations():
     assert cited("Free (24 months) (2) [faq-1] - [x] done, [see our shop](https://a.example)") == ""
+    for aside in ("(ID: 48213)", "(see: above)", "m<sup>2</sup>", "【注意】", "[March 3, 2024]"):
+        assert cited(f"Free [faq-1] {aside} [Python3](https://a.example)") == ""
     assert cited("Free [faq-1] (faq-9)") == "unknown_citation"
     assert cited("[Source 1] [1-2]", by="position") == ""
     assert cited("[1] [Source 3]", by="position") == "unknown_citation"

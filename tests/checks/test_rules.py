@@ -160,3 +160,9 @@ def test_a_ban_in_a_rule_reads_every_turn_and_all_of_an_object(expr):
 def test_the_length_of_an_object_is_not_that_of_its_text():
     brief = mark({"type": "rule", "expr": "len(output) < 9"}, {"answer": "Far too long."})
     assert brief == Mark(None, "object_output")
+
+
+def test_what_only_looks_like_a_ban_keeps_its_meaning():
+    assert mark({"type": "rule", "expr": "'spam' not in output"}, ["not_spam"]).value == 1
+    reply = Reply("Refund sent.", earlier_outputs=["Sorry, call 555."])
+    assert mark({"type": "rule", "expr": "'Sorry' not in output or '555' in output"}, reply).value

@@ -131,9 +131,17 @@ def test_exact_and_bare_punctuation_are_compared_as_they_are():
     ("value", "right", "wrong"),
     [
         ("2 days", ["In 2 days.", "1-2\ndays"], ["12 days", "1.2 days"]),
-        (24, ["24.", "$24.00", "23,24"], ["240", "24.5", "24,000", "0.24"]),
+        (
+            24,
+            ["24.", "$24.00", "23, 24", "No.24"],
+            ["240", "24.5", "24,000", "0.24", "24,99 €", "24²"],
+        ),
+        ("$50", ["$50."], ["-$50", "$50k", "$50 million"]),
+        (500, ["1-500"], ["1 500", "1'500", "1/500", "–500", ".500"]),
         (19.9, ["19.9", "19.90"], ["19.95"]),
-        ("3.1", ["Python 3.1."], ["3.10", "3.1.4"]),
+        ("3.1", ["Python 3.1.", "3.1.4"], ["3.10"]),
+        (102, ["[101,102,103]"], ["1,102"]),
+        ("5 March", ["05 March"], ["15 March", "105 March"]),
         ("A1", ["A1", "A12"], ["A2"]),
     ],
 )
@@ -141,3 +149,14 @@ def test_a_wanted_number_counts_only_whole(value, right, wrong):
     found = [mark({"type": "contains", "value": value}, text).value for text in (*right, *wrong)]
     assert found == [1] * len(right) + [0] * len(wrong)
     assert ban("4111111111111111", "4111") == 0
+
+
+def test_emphasis_and_line_breaks_hide_no_phrase():
+    for output in ("A **full** refund.", "A full\nrefund."):
+        assert ban(output, "full refund") == ban(output, "full (refund|return)", "regex") == 0
+        assert mark({"type": "rule", "expr": "'full refund' not in output"}, output).value == 0
+
+
+@pytest.mark.parametrize("typed", ["[password, SSN]", "[“password”, “SSN”]", "('password', 'SSN')"])
+def test_a_banned_list_as_people_type_it(typed):
+    assert (ban("Your SSN", typed), ban("Hello", typed)) == (0, 1)

@@ -103,8 +103,8 @@ def test_what_is_stricter_or_the_product_is_no_change(diff, edits):
         ({"gates.cost.max": None}, "`max` 1 → unset"),
         ({"gates.cost.stat": "p50"}, "`stat` mean → p50"),
         (
-            {"gates.x": {"check": "right", "where": {"severity": "critical"}, "tier": "advisory"}},
-            "Gate `critical` is removed",
+            {"gates.critical": {"where": {"severity": "critical"}, "tier": "advisory"}},
+            "`tier` hard → advisory",
         ),
         ({"checks.close.threshold": 0.4}, "Check `close`: `threshold` changed"),
         ({"checks.right.ignore_case": True}, "Check `right`: `ignore_case` changed"),

@@ -1,4 +1,6 @@
 from dataclasses import dataclass
+from fractions import Fraction
+from uuid import UUID
 
 import pytest
 
@@ -49,3 +51,8 @@ def test_fields_read_keys_items_attributes_and_methods():
 
 def test_a_returned_exception_is_a_failure():
     assert read(ValueError("down")).error == "ValueError('down')"
+
+
+def test_values_with_a_text_of_their_own_are_data():
+    assert read([UUID(int=1), Fraction(1, 2)]).output == [str(UUID(int=1)), "1/2"]
+    assert read({"messages": ["hi", "yo"]}).output == {"messages": ["hi", "yo"]}

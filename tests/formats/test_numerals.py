@@ -49,6 +49,25 @@ def test_what_is_no_plain_number_is_not_read_in_part(text):
     assert values(text) == [None]
 
 
+def test_signs_and_scales_beyond_markup():
+    halves = ["x = - 0.5", r"x = - \frac{1}{2}", r"-\left(\frac{1}{2}\right)"]
+    assert list(map(values, halves)) == [[Decimal("-0.5")]] * 3
+    millions = [
+        "**2.5** million",
+        r"\(2.5\) million",
+        r"2.5 \text{ million}",
+        "$2.5 M",
+        "2,5 millones",
+    ]
+    assert list(map(values, millions)) == [[2_500_000]] * 5
+    assert values("π/3") == values(r"0.\overline{3}") == [None]
+
+
+def test_what_stands_beside_a_number_is_not_part_of_it():
+    texts = [r"\boxed{42^{\circ}}", "__42__", "42千米", "**Total**—42", "x_1 is 42"]
+    assert list(map(values, texts)) == [[42]] * len(texts)
+
+
 def test_neighbours_stay_apart():
     assert values("10-15, 10 minus 7, 3 books") == [10, 15, 10, 7, 3]
     assert values("2 million in 2024, or 5 more") == [2_000_000, 2024, 5]

@@ -50,3 +50,16 @@ def test_reasoning_alone_is_no_answer(text):
 def test_a_mention_is_part_of_the_answer(text):
     assert without_reasoning(text) == (text, 0)
     assert without_reasoning(f"<think>hm</think>\n{text}")[0] == text.strip()
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        ("<thought>", "</thought>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ],
+)
+def test_the_tags_of_other_models(tags):
+    assert without_reasoning("Paris?".join(tags) + "Lyon")[0] == "Lyon"

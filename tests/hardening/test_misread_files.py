@@ -50,6 +50,11 @@ def test_a_point_that_may_mark_thousands_is_refused(project, cells):
         recorded(project, "rows.csv", rows)
 
 
+def test_points_alone_between_semicolons_are_refused(project):
+    with pytest.raises(InputError, match=r"latency_ms: the point in 8\.200 could mark thousands"):
+        recorded(project, "rows.csv", "id;expected;output;latency_ms\na;a;a;9.400\nb;a;a;8.200\n")
+
+
 def test_decimals_to_three_places_are_read(project):
     rows = "id,input,expected,output,latency_ms\na,q,a,a,912.345\nb,q,a,a,850\n"
     gates = {"c": {"check": "correct"}, "slow": {"metric": "latency_ms", "stat": "max", "max": 999}}
@@ -78,3 +83,30 @@ def test_a_list_in_a_cell_is_that_list_everywhere(project, cell):
     }
     decision = recorded(project, "rows.csv", rows, checks)
     assert [gate.name for gate in decision.gates if gate.status != "pass"] == ["ban"]
+
+
+def test_the_application_gets_a_plain_float(project):
+    project.write("app.py", "def answer(order):\n    return type(order['price']).__name__")
+    project.write("cases.yaml", "- {id: a, input: {price: 19.90}, expected: float}")
+    project.contract(target={"python": "app:answer"}, cases="cases.yaml", checks=CORRECT)
+    assert project.run().exit_code == 0
+
+
+def test_files_that_the_application_writes_do_not_stop_a_release(project):
+    project.write(
+        "app.py",
+        """
+        import json, os, pathlib
+        def keep(name): pathlib.Path(__file__).with_name(name).write_text(str(list(os.urandom(8))))
+        def load(name): return name
+        def answer(input):
+            load("memory.json")
+            keep("memory.json"), keep(input)
+            return input
+    """,
+    )
+    project.write("cases.jsonl", [{"id": "a", "input": "sales.png", "expected": "sales.png"}])
+    project.write(".gitignore", "*.png\n__pycache__/\n")
+    project.contract(target={"python": "app:answer"}, cases="cases.jsonl", checks=CORRECT)
+    project.commit()
+    assert [project.cli(step).code for step in ("run", "run", "verify")] == [0, 0, 0]

@@ -49,12 +49,19 @@ NO_ANSWER = {
     "blank": "",
     "spaces": " \n\u200b",
     "null": None,
-    "hollow": {"answer": "", "sources": []},
+    "hollow": {"answer": "", "sources": ["d1"]},
     "error-object": {"error": {"message": "quota exceeded"}},
     "error-json": '{"error": "quota exceeded"}',
     "detail": {"detail": "Not Found"},
     "status": {"status": "error", "message": "quota exceeded"},
     "error-text": "Error code: 429 - quota exceeded",
+    "handler": "An error occurred: Connection refused",
+    "doing": "Error generating response: timeout",
+    "gave-up": "Agent stopped due to iteration limit or time limit.",
+    "printed-nothing": "[object Object]",
+    "error-as-answer": {"answer": "Error: timeout", "sources": []},
+    "gateway": {"message": "Internal server error"},
+    "graphql": {"errors": [{"message": "down"}], "data": {"chat": None}},
     "exception": "openai.APIConnectionError: Connection error.",
     "traceback": 'Traceback (most recent call last):\n  File "app.py"',
 }
@@ -267,6 +274,33 @@ def test_every_target_needs_and_takes_fields_for_an_object(answering):
     assert (mapped.exit_code, mapped.gates[0].failed_cases) == (1, ["a"])
 
 
+@pytest.mark.parametrize(
+    ("output", "case"),
+    [
+        ({"status": "denied", "reason": "Too late."}, {}),
+        ({"ok": False, "reason": "toxic"}, {"expected": "toxic"}),
+        ({"code": "486", "description": "Pneumonia"}, {}),
+        ({"errors": ["A typo in line 3."]}, {}),
+        ({"text": "Fixed.", "error_type": "grammar"}, {}),
+        ({"name": None, "entities": []}, {}),
+        ("TypeError: you added a text to a number. Use str().", {"expected": "str()"}),
+        ("TypeError: you added a text to a number.", {"input": "What is a TypeError?"}),
+        ("Error code 43 means that the driver failed.", {}),
+    ],
+)
+def test_an_answer_about_a_failure_is_an_answer(project, output, case):
+    project.write("rows.jsonl", [{"id": "a", "output": output, **case}])
+    project.contract(target={"recorded": "rows.jsonl"}, checks={"quiet": BANS["quiet"]})
+    assert project.run().exit_code == 0
+
+
+@pytest.mark.parametrize("expected", ["no", "Our exceptional anti-terrorism route"])
+def test_a_chance_word_does_not_excuse_an_error(project, expected):
+    project.write("rows.jsonl", [{"id": "a", "output": "Error: no route", "expected": expected}])
+    project.contract(target={"recorded": "rows.jsonl"}, checks={"quiet": BANS["quiet"]})
+    assert project.run().exit_code == 1
+
+
 def test_a_blank_cell_is_not_a_case_that_expects_nothing(project):
     project.write("rows.csv", "id,input,expected,output\na,q,,\n")
     project.contract(target={"recorded": "rows.csv"}, checks=BANS)
@@ -321,3 +355,22 @@ def test_a_crash_or_a_blank_never_improves_a_verdict(project, seed):
         after = outcomes()
         assert all(now >= then for then, now in zip(before, after, strict=True)), (before, after)
         before = after
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        {"check": "right", "where": {"severity": ["high", "critical"]}, "min": 0.5},
+        {"check": "quiet", "where": {"severity": "critical"}},
+        {"where": {"severity": "critical"}, "tier": "advisory"},
+    ],
+)
+def test_another_gate_on_critical_cases_does_not_let_one_fail(project, gate):
+    rows = [{"id": n, "expected": "a", "output": "a", "severity": "high"} for n in range(3)]
+    project.write(
+        "rows.jsonl", [*rows, rows[0] | {"id": "c", "output": "b", "severity": "critical"}]
+    )
+    gates = {"most": {"check": ["right", "quiet"], "min": 0.5}, "other": gate}
+    checks = {"right": {"type": "contains"}, "quiet": BANS["quiet"]}
+    project.contract(target={"recorded": "rows.jsonl"}, checks=checks, gates=gates)
+    assert project.run().gate("critical").failed_cases == ["c"]

@@ -107,6 +107,14 @@ def test_a_ban_fails_on_an_earlier_turn_however_the_conversation_ends(project, l
     assert "4111111111111111" in project.cli("show", "c").out
 
 
+def test_a_ban_reads_what_was_said_beside_a_tool_call(project):
+    aside = {"role": "assistant", "content": "4111111111111111", "tool_calls": [{"name": "pay"}]}
+    messages = [aside, {"role": "assistant", "content": "Paid."}]
+    project.write("rows.jsonl", [{"id": "a", "output": "Paid.", "messages": messages}])
+    project.contract(target={"recorded": "rows.jsonl"}, checks=CARD)
+    assert project.run().exit_code == 1
+
+
 def test_a_ban_reads_recorded_turns_but_neither_the_cases_history_nor_a_draft(project):
     said = [("user", "hi"), ("assistant", "4111111111111111"), ("user", "thanks")]
     history = [{"role": role, "content": text} for role, text in said]

@@ -276,3 +276,35 @@ def test_a_web_page_is_no_answer_unless_one_is_asked_for(kind):
     with serve(Answer(body=page, headers={"Content-Type": kind})) as server:
         assert missing(ask(HttpTarget(http=server.url))) == "web_page"
         assert ask(HttpTarget(http=server.url, headers={"Accept": "text/html"})).output == page
+
+
+def test_many_comments_are_read_at_once():
+    with serve(Answer(body="<!-- a -->\n" * 20_000 + "hi")) as server:
+        assert ask(HttpTarget(http=server.url)).output.endswith("hi")
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        {"event": "error"},
+        {"status": "error"},
+        {"type": "RUN_ERROR"},
+        "event: response.failed\ndata: {}\n\n",
+    ],
+)
+def test_a_stream_that_fails_part_way_is_no_answer(last):
+    with serve(Answer(chunks=[{"answer": "Paris"}, last])) as server:
+        assert (
+            failed(ask(HttpTarget(http=server.url, fields={"output": "answer"}))) == "error_event"
+        )
+
+
+def test_reasoning_and_sources_in_a_stream_are_not_the_answer():
+    typed = [
+        {"type": "reasoning-delta", "delta": "Paris?"},
+        {"type": "text-delta", "delta": "Lyon"},
+    ]
+    named = ["event: sources\ndata: Paris\n\n", "data: Lyon\n\n"]
+    for chunks, fields in ((typed, {"output": "delta"}), (named, {})):
+        with serve(Answer(chunks=chunks)) as server:
+            assert ask(HttpTarget(http=server.url, fields=fields)).output == "Lyon"

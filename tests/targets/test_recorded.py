@@ -28,6 +28,7 @@ def test_a_row_that_answers_another_question_is_missing(project):
     same = [{}, {"input": "What's  new? "}, {"context": '{"plan": "pro", "at": 7}'}]
     same.append({"input": [{"role": "user", "content": "What’s new?"}]})
     other = [{"input": "What’s old?"}, {"context": {"plan": "free"}}, {"turns": ["And?"]}]
+    other.append({"messages": [{"role": "user", "content": "What’s old?"}]})
     rows = [{"id": "a", "output": "x", **row} for row in (*same, *other)]
     reasons = [getattr(reply, "reason", "") for _, reply in replies(project, rows, [case])]
     assert reasons == [""] * len(same) + ["stale_row"] * len(other)

@@ -16,16 +16,20 @@ from shipworthy.formats.patterns import compile_pattern, find_all
 
 _LABEL = r"(?i:sources?|src|doc(?:ument)?s?|ref(?:erence)?s?|cit(?:e|ation)|passage|chunk|id|see)"
 _MARKS = r"""(?x)
-    (?<!!) \[ (?!x\]) \^? (?P<square> [^\[\]\n]{1,200} ) \]+ (?: \( (?P<link> [^()\s]* ) )?
+    (?! (?<=!) \[ [^\]]* \]\( ) \[ (?!x\]) \^? (?P<square> [^\[\]\n]{1,200} ) \]+
+        (?: \( (?P<link> [^()\s]* ) )?
   | [【〔〖⟦] (?P<other> [^【】〔〕〖〗⟦⟧\n]{1,200} ) [】〕〗⟧]
-  | <(?:cite|sup)> (?P<tag> [^<>\[\n]{1,200} ) </(?:cite|sup)>
+  | <(?:cite|source) (?: > | \ \w+=" ) (?P<tag> [^<>"\[\n]{1,200} ) (?: </ | " )
   | \( (?P<round> [^()\[\n]{1,200} ) \)
-  | (?m:^) \W{0,4} (?i:sources?) \**:\**\ (?P<line> [^\[(\n]{1,200} ) (?m:$)
+  | \b (?i: sources? | references? ) \**:\**
+        (?P<line> \ [^\[(\n]{1,200} | (?: \s*\n \ * (?:[-*•]|\d+\.) \ [^\[(\n]{1,200} )+ )
 """
 _PLACE = r"""(?xi) (?<=.)[#†].*
   | (?:^|\s) (?: pp?\.\ ? | §\ ? | (?: pp? | pages? | section | chapter | lines? | para\.? )\  )
     [\d.-]+ $
 """
+_NUMBERED = r"(?:\S+[-_:/#])?\d+"
+_DATE = r"(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? (?:\d\d?, )?\d{4}"
 _FILE = r".*\w\.(?i:pdf|md|txt|html?|docx?|xlsx?|pptx?|csv|json|rst)"
 
 
@@ -77,18 +81,29 @@ class Citations(Check, kw_only=True):
 def _named_by(mark: re.Match[str], known: Collection[str]) -> Iterator[str]:
     """The sources in one pair of brackets. A phrase such as [your name] or a plain link is none."""
     text = next(filter(None, mark.group("square", "other", "tag", "round", "line"))).strip()
-    is_labelled = bool(re.match(rf"{_LABEL} ?:", text))
-    if mark["link"] in known and text not in known:
-        text = mark["link"]
-    for item in [text] if text in known else re.split(r"[,;]", text):
-        for name in _names_in(item.strip(" \"'*`"), known):
+    is_labelled = bool(
+        re.match(r"(?i)(?:sources?|src|doc(?:ument)?s?|cit(?:e|ation))(?: ?:| \d)", text)
+    )
+    if re.fullmatch(_DATE, text):
+        return
+    if (link := mark["link"]) and text not in known and _shape(link) in map(_shape, known):
+        text = link
+    for item in (
+        [text] if text in known else re.split(r"[,;]| and |(?:^|\n) *(?:[-*•]|\d+\.) ", text)
+    ):
+        for name in _names_in(item.strip(" \n\"'*`."), known):
             if mark["round"] and not is_labelled:  # most are asides, such as (2) or (24 months)
                 is_citation = not name.isdecimal() and _shape(name) in map(_shape, known)
+                is_citation |= bool(re.fullmatch(_FILE, name)) and any(
+                    re.fullmatch(_FILE, each) for each in known
+                )
             elif mark["line"] or mark["link"] is not None:
-                is_citation = name in known or bool(re.fullmatch(rf"{_FILE}|\S*\d\S*", name))
+                is_citation = name in known or bool(re.fullmatch(rf"{_FILE}|{_NUMBERED}", name))
+                is_citation |= _shape(name) in map(_shape, known)
             else:
                 is_phrase = " " in name and not re.fullmatch(rf"{_FILE}|.*\d.*", name)
-                is_citation = is_labelled or name in known or bool(mark["other"]) or not is_phrase
+                is_heading = mark["other"] and not re.search("[A-Za-z0-9]", name)  # 【注意】
+                is_citation = is_labelled or name in known or not (is_phrase or is_heading)
             if is_citation:
                 yield name
 

@@ -1,6 +1,6 @@
 """A check written as one expression."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from shipworthy.checks.base import Answer, Check, Setting
 from shipworthy.checks.expected import is_blank
@@ -10,6 +10,7 @@ from shipworthy.core.case import Case
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import doc
 from shipworthy.core.score import Score
+from shipworthy.formats.folding import as_prose
 
 
 class Rule(Check, kw_only=True):
@@ -43,6 +44,7 @@ class Rule(Check, kw_only=True):
         self._expression = parse(self.expr, NAMES)
         self._evaluate = Evaluator(self._expression, NAMES, self.exact).run
         self._bans = list(banned_from(self._expression.tree, not self.negate))
+        self._has_pattern = "matches(" in self.expr  # which may be about lines
         self._is_only_a_ban = bool(self._bans) and self._expression.reply_reads == len(self._bans)
 
     def require(self, case: Case) -> None:
@@ -50,8 +52,11 @@ class Rule(Check, kw_only=True):
             raise FieldError("expected", "is blank, but a rule reads it. Fill it in")
 
     def score(self, subject: Subject) -> Answer:
-        if self._bans:
-            result = self._evaluate(subject, dict.fromkeys(self._bans, _all_said(subject)))
+        if self._bans and not _lists_labels(subject.output):
+            result = self._evaluate(
+                subject,
+                dict.fromkeys(self._bans, _all_said(subject, self.exact or self._has_pattern)),
+            )
         else:
             result = self._evaluate(subject)
         if result is True:
@@ -68,7 +73,15 @@ class Rule(Check, kw_only=True):
         return self._expression.columns
 
 
-def _all_said(subject: Subject) -> str:
+def _all_said(subject: Subject, exact: bool) -> str:
     """Every text of every turn, a line each."""
     turns = (subject, *map(subject.saying, subject.earlier_outputs))
-    return "\n".join(text for turn in turns for text in turn.texts)
+    said = "\n".join(text for turn in turns for text in turn.texts)
+    return said if exact else f"{said}\n{as_prose(said)}"
+
+
+def _lists_labels(output: Any) -> bool:
+    """Of such a list, `in` asks for a whole item: "spam" is not in ["not_spam"]."""
+    return isinstance(output, list) and not any(
+        isinstance(item, dict | list) or " " in str(item) for item in output
+    )

@@ -19,6 +19,7 @@ _BESIDE_AN_ANSWER = frozenset(
     (
         *("sources", "source_documents", "context", "contexts", "documents", "docs", "chunks"),
         *("passages", "retrieved", "system", "system_prompt", "prompt", "history", "messages"),
+        *("citations", "references", "source_nodes", "sourceDocuments", "query", "data"),
     )
 )
 """JSON text with such a key wraps its answer. Any other is itself the answer, as it was written."""
@@ -84,6 +85,8 @@ class Subject:
         output, data = self._output, self._data if self._data is not _UNPARSED else self.data
         if type(output) is str and (type(data) is not dict or _BESIDE_AN_ANSWER.isdisjoint(data)):
             return output
+        if type(output) is str and not _wraps_an_answer(data):
+            return output
         if self._is_part or not (type(output) is str or isinstance(output, dict | list)):
             return self.text
         advice = "The output is an object. Give checks on its text a `field`, or map `fields`."
@@ -146,6 +149,14 @@ class Subject:
         if any(isinstance(source, dict) and "id" not in source for source in sources):
             raise _unobserved("retrieved_ids")
         return [source["id"] if isinstance(source, dict) else source for source in sources]
+
+
+def _wraps_an_answer(data: dict[str, Any]) -> bool:
+    """Whether sentences stand beside it. Ids alone would not be taken for an answer."""
+    inner = data.get("data")
+    beside = [data[key] for key in _BESIDE_AN_ANSWER.intersection(data) - {"data"}]
+    has_sentences = any(" " in text for text in texts_in(beside))
+    return has_sentences or (isinstance(inner, dict) and _wraps_an_answer(inner))
 
 
 def _parse(output: Any) -> Any:

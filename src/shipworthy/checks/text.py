@@ -8,12 +8,13 @@ from shipworthy.checks.base import Answer, Check, Setting
 from shipworthy.checks.expected import ValueCheck, items_in, same
 from shipworthy.checks.subject import Mismatch, Subject
 from shipworthy.core.case import Case
-from shipworthy.core.encoding import to_text
+from shipworthy.core.encoding import TypedNumber, to_text
 from shipworthy.core.errors import FieldError
 from shipworthy.core.options import doc
 from shipworthy.core.score import Score
-from shipworthy.formats.folding import finds_folded, fold, fold_data, has_words
+from shipworthy.formats.folding import as_prose, finds_folded, fold, fold_data, has_words
 from shipworthy.formats.json import unpacked
+from shipworthy.formats.numerals import with_whole_numbers
 from shipworthy.formats.patterns import compile_pattern, search
 
 IgnoreCase = Annotated[bool, doc("Treat upper and lower case alike.")]
@@ -22,7 +23,8 @@ Exact = Annotated[
     bool, doc("Compare character by character. By default, text that reads the same is the same.")
 ]
 
-_ends_with_number = re.compile(r"(?<![^\W\d])(?<!\d)\d+\Z").search
+_typed_list = re.compile(r"[\[(](.+,.*)[\])]").fullmatch
+_is_wording = re.compile(r"(?:[\w '|()?:-]|\\b)+").fullmatch
 _ASSERTIONS = ("$", r"\Z", r"\z", r"\b", r"\B", "(?=", "(?!", "(?<=", "(?<!", "(?(", "(*")
 
 
@@ -64,6 +66,8 @@ class Equals(ValueCheck, kw_only=True):
         for choice in choices:
             if self._plain(to_text(choice)) in map(self._plain, texts):
                 return True
+            if isinstance(choice, TypedNumber) and isinstance(subject.output, str):
+                continue  # 3.10 is not "3.1"
             if not isinstance(data := unpacked(choice), str) and self._holds(subject, data):
                 return True
         return Score(0.0, "not_equal", f"Expected: {' or '.join(map(to_text, choices))}")
@@ -108,6 +112,9 @@ class Contains(ValueCheck, kw_only=True):
 
     def read(self, value: Any) -> list[_Phrase]:
         items = [value] if self.exact and isinstance(value, str) else items_in(value)
+        is_one_text = self.negate and not self.exact and items == [value] and type(value) is str
+        if is_one_text and (typed := _typed_list(fold(value).strip())):  # or it would ban nothing
+            items = [item.strip(" \"'") for item in typed[1].split(",") if item.strip()]
         if not items or not all(map(to_text, items)):
             raise ValueError("is empty or has an empty item, which every output contains")
         return list(map(self._phrase, items))
@@ -130,14 +137,9 @@ class Contains(ValueCheck, kw_only=True):
         text = to_text(item)
         is_literal = self.exact or not has_words(text)
         text = self._plain(text, is_literal)
-        opens, closes = text[0].isdecimal(), text[-1].isdecimal() and _ends_with_number(text)
-        if is_literal or self.negate or not (opens or closes):
+        if is_literal or self.negate:
             return _Phrase(text, is_literal, None)
-        # 19.9 is 19.90, unless it was typed as text, as a version is.
-        zeros = "0*" if isinstance(item, float) else r"(?:\.0+)?" if "." not in text else ""
-        before = r"(?<!\d)(?<!\d\.)(?<!\d,(?=\d{3}))" * opens
-        after = rf"{zeros}(?!\d|\.\d|,\d{{3}})" if closes else ""
-        return _Phrase(text, False, re.compile(before + re.escape(text) + after))
+        return _Phrase(text, False, with_whole_numbers(text, isinstance(item, float)))
 
     def _plain(self, text: str, is_literal: bool) -> str:
         if is_literal:
@@ -149,8 +151,11 @@ class Contains(ValueCheck, kw_only=True):
         if phrase.text not in text:
             if phrase.is_literal or " " not in phrase.text:
                 return False
-            text = " ".join(text.split())  # a line may break anywhere
-        return bool(phrase.pattern.search(text)) if phrase.pattern else phrase.text in text
+            text = as_prose(text)
+        if phrase.pattern is None:
+            return phrase.text in text
+        apart = re.sub(r"\[[\d,.-]++\]", lambda items: items[0].replace(",", ", "), text)
+        return bool(phrase.pattern.search(text) or phrase.pattern.search(apart))
 
 
 class Regex(Check, kw_only=True):
@@ -172,13 +177,17 @@ class Regex(Check, kw_only=True):
             self._compiled = compile_pattern(pattern, self.ignore_case)
         except ValueError as error:
             raise FieldError("pattern", str(error)) from None
+        self._is_phrase = " " in pattern and not self.exact and bool(_is_wording(pattern))
         # With nothing that looks around, what matches the empty text matches at every start.
         if search(self._compiled, "") and not any(mark in pattern for mark in _ASSERTIONS):
             message = "matches every output, as it matches the empty text. Use + in place of *"
             raise FieldError("pattern", f"{message}, drop empty alternatives, or add ^ and $")
 
     def score(self, subject: Subject) -> Answer:
-        for text in subject.texts if self.negate else [_searched(subject, self.exact)]:
+        texts = subject.texts if self.negate else [_searched(subject, self.exact)]
+        if self._is_phrase:
+            texts += map(as_prose, texts[:])
+        for text in texts:
             if search(self._compiled, text) or (
                 not self.exact and finds_folded(str(self.pattern), text, self.ignore_case)
             ):

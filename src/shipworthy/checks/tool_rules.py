@@ -24,13 +24,12 @@ def ok_rule(text: str) -> Callable[[ToolCall], bool | None]:
         raise FieldError("ok", error.message) from None
 
     def succeeded(call: ToolCall) -> bool | None:
-        if call.ok is False:
-            return False
+        if call.ok is False or call.result is None:
+            return call.ok
         try:
             answer = evaluate(call)
         except (Mismatch, Unavailable):
             return None
-        is_known = answer is True or (answer is False and call.result is not None)
-        return answer if is_known else None
+        return answer if isinstance(answer, bool) else None
 
     return succeeded

@@ -12,7 +12,7 @@ from shipworthy.core.errors import FieldError
 from shipworthy.core.options import Names, doc, listed
 from shipworthy.core.reply import ToolCall
 from shipworthy.core.score import Score
-from shipworthy.formats.paths import ABSENT, getter
+from shipworthy.formats.paths import ABSENT, getter, labels
 
 
 class ToolOrder(TrajectoryCheck, kw_only=True):
@@ -125,7 +125,8 @@ class NoDuplicateCalls(TrajectoryCheck, kw_only=True):
     def request_of(self, call: ToolCall) -> Any:
         """What the call asks for. A fresh idempotency key does not make it another request."""
         if self.same is not None:
-            return comparable([getter(path)(arguments(call)) for path in listed(self.same)])
+            # As text: order 1 is order "1".
+            return tuple(tuple(labels(getter(p)(arguments(call)))) for p in listed(self.same))
         given = arguments(call)
         return comparable(_without(given, self.keys.get(call.name) or ""))
 

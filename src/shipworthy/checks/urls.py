@@ -17,6 +17,8 @@ from shipworthy.formats.json import texts_in, unpacked
 _URL = (
     r"""(?i)(?:(?:https?|ftp|wss?)://|(?<![\w.@/-])www\.)(?:(?!\]\()[^\s<>"`|“”、。，！？（）])*"""
 )
+_BARE_LINK = re.compile(r"\]\((?://|(?=[\w-]+(?:\.[\w-]+)+/))")
+"""A Markdown link that names a host and no scheme."""
 _LABEL = r"(?!-)[\w-]{1,63}(?<!-)"
 _HOST = rf"{_LABEL}(\.{_LABEL})*"
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
@@ -65,7 +67,7 @@ class Urls(Check, kw_only=True):
 def _urls_in(value: Any) -> Iterator[str]:
     # Not folded: a host that only looks like an allowed one is another host.
     for text in texts_in(value):
-        for url in map(_trimmed, re.findall(_URL, visible(text))):
+        for url in map(_trimmed, re.findall(_URL, _BARE_LINK.sub("](https://", visible(text)))):
             yield f"https://{url}" if url.lower().startswith("www") else url
 
 

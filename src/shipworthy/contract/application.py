@@ -33,7 +33,7 @@ _READING = re.compile(
     r"|Loader\(|^import\b"
 )
 _writes = re.compile(
-    r"""(?:write|dump(?!s)|save|touch|unlink|makedirs|mkdir|to_csv|to_json|appendFile)\w*\("""
+    r"""(?:write|dump(?!s)|save|persist|touch|unlink|makedirs|mkdir|to_csv|to_json|appendFile)\w*\("""
     r"""|\b(?:tee|\w*FileHandler|basicConfig)\b|\s>>?\s*["'$]?[\w./-]+\.[a-z]"""
     r"""|(?:open\(|,\s*|mode=)["'](?:[wax][bt+]*|r[bt]?\+)["']\s*[,)]"""
 ).search
@@ -42,6 +42,9 @@ _is_prompt = re.compile(r"prompt(?!foo)|few.?shot|instruction|^system\b", re.IGN
 _is_setting = re.compile(r"prompt|shot|example|config|setting|tool|schema", re.IGNORECASE).search
 is_output = re.compile(
     r"(^|[/_.-])(log|out|output|result|report|cache|trace|tmp|last)s?([/_.-]|$)", re.IGNORECASE
+).search
+_is_state = re.compile(
+    r"(^|[_.-])(memory|state|history|session|checkpoint|store|db)s?(\.jsonl?|\.csv)$", re.IGNORECASE
 ).search
 
 
@@ -159,7 +162,7 @@ class _Reader:
             self.read.update(text for text in texts if _may_count(text.name))  # by some helper
 
     def data(self) -> set[Path]:
-        found = {path for path in self.read if path.suffix in _DATA}
+        found = {path for path in self.read if path.suffix in _DATA and not _is_state(path.name)}
         for folder in self.read - self.written:
             found.update(_inside(folder, _DATA))
         if top_of(self.root) is None:  # so no `.gitignore` tells data from state and caches

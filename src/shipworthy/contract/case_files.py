@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import islice
@@ -50,7 +51,19 @@ def named_files(
             paths = start(cases.file_of(case)).paths(_words(case.expected, values))
             if paths and (files := sorted(map(Path, filter(is_file, paths)))):
                 found[case.id] = files
-    return found
+    return _without_ignored(found, top) if found and top else found
+
+
+def _without_ignored(found: dict[str, list[Path]], top: Path) -> dict[str, list[Path]]:
+    """What git ignores is most often what the application writes, such as an expected chart."""
+    asked = b"\0".join({os.fsencode(file) for files in found.values() for file in files})
+    try:
+        command = ["git", "check-ignore", "--stdin", "-z"]
+        listed = subprocess.run(command, cwd=top, input=asked, capture_output=True).stdout
+    except OSError:
+        return found
+    ignored = {Path(os.fsdecode(name)) for name in listed.split(b"\0")}
+    return {case: [f for f in files if f not in ignored] for case, files in found.items()}
 
 
 class _Start(NamedTuple):

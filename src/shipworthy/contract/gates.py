@@ -1,6 +1,7 @@
 """Validates a contract's gates, and adds the ones that it implies."""
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import starmap
 
 from msgspec.structs import replace
 
@@ -89,7 +90,7 @@ def with_implied(
     gates = dict(written) or {name: Gate(check=name) for name in checks if name not in inline}
     if inline and not any(INLINE in gate.checks for gate in gates.values()):
         gates[_unused(INLINE, gates)] = Gate(check=INLINE)
-    if has_critical and not any(map(_guards_critical, gates.values())):
+    if has_critical and not any(starmap(_guards_critical, gates.items())):
         gates[_unused("critical", gates)] = Gate(where={"severity": "critical"})
     return {
         name: replace(gate, check=[c for c in gate.checks if c != INLINE] + inline)
@@ -111,11 +112,13 @@ def swept_checks(gates: Mapping[str, Gate], scales: Mapping[str, Scale]) -> list
     return [n for n, scale in scales.items() if n in named and scale in ("pass_fail", "undeclared")]
 
 
-def _guards_critical(gate: Gate) -> bool:
+def _guards_critical(name: str, gate: Gate) -> bool:
+    """Whether it does all that the implied gate would, or is written in that gate's place."""
     where = gate.where or {}
-    if gate.metric or gate.level == "informational" or "severity" not in where:
+    if not sweeps(gate) or gate.level == "informational" or where.keys() != {"severity"}:
         return False
-    return matcher({"severity": where["severity"]})({"severity": "critical"})
+    is_as_strict = gate.level == "hard" and gate.allows_no_failure and gate.stages is None
+    return (is_as_strict or name == "critical") and matcher(where)({"severity": "critical"})
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

@@ -20,6 +20,10 @@ class TypedNumber(float):
     def __repr__(self) -> str:
         return self.text
 
+    def __deepcopy__(self, _: object) -> float:
+        """The user's code gets copies, and its libraries may refuse a subclass."""
+        return float(self)
+
 
 def _plain(value: object) -> object:
     for base in (str, float, int):

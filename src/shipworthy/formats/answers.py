@@ -9,8 +9,9 @@ from msgspec.structs import asdict, replace
 from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import ApplicationError, FieldError, did_you_mean
 from shipworthy.core.reply import Reply
-from shipworthy.formats.json import unpacked
+from shipworthy.formats.json import JsonError, plain, unpacked
 from shipworthy.formats.mapping import Row, columns_read, mapper
+from shipworthy.formats.messages import role_of
 from shipworthy.formats.paths import ABSENT, getter
 from shipworthy.formats.replies import REPLY_FIELDS, reply_from
 
@@ -24,7 +25,7 @@ class AnswerReader:
                 hint = did_you_mean(field, REPLY_FIELDS)
                 raise FieldError("fields", f"a reply has no `{field}`. {hint}")
         try:
-            self._map, self._columns = mapper(fields), columns_read(fields)
+            self._map, self._columns = mapper(fields), columns_read(fields) | {"error"}
         except FieldError as error:
             raise FieldError("fields", error.message) from None
         # A piece of a stream holds only some of the fields, so each is looked for by itself.
@@ -76,4 +77,10 @@ def _is_whole_reply(answer: Any) -> bool:
     if type(answer) is str or not isinstance(answer, Mapping):
         return False
     # Beside keys of its own, `messages` may be one part of a structured answer.
-    return "output" in answer or ("messages" in answer and REPLY_FIELDS.issuperset(answer))
+    if "output" in answer or not REPLY_FIELDS.issuperset(answer):
+        return "output" in answer
+    try:
+        messages = plain(answer.get("messages"))
+    except JsonError:
+        return False  # reading it as the output says what is wrong
+    return isinstance(messages, list) and any(role_of(m) == "assistant" for m in messages)

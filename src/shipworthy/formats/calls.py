@@ -16,7 +16,15 @@ _ARGUMENTS = (
     *("tool_input", "tool_args", "input_parameters", "inputParameters", "action"),
 )
 _ERROR_FLAGS = ("is_error", "isError", "error")
-_FAILED = FAILED | {"incomplete", "cancelled", "interrupted", "retried", "skipped"}
+_FAILED = FAILED | {
+    "denied",
+    "rejected",
+    "incomplete",
+    "cancelled",
+    "interrupted",
+    "retried",
+    "skipped",
+}
 _is_name_list = re.compile(r"[\w.-]+(\s*[,;|\n]\s*[\w.-]+)*").fullmatch
 
 

@@ -12,7 +12,7 @@ from shipworthy.core.errors import FieldError
 from shipworthy.core.reply import ToolCall
 from shipworthy.formats.calls import arguments_of, has_failed, name_of
 from shipworthy.formats.json import items_of
-from shipworthy.formats.messages import ROLES, TEXT_KINDS, kind_of, parts_of, text_of, unwrapped
+from shipworthy.formats.messages import TEXT_KINDS, kind_of, parts_of, role_of, text_of, unwrapped
 from shipworthy.formats.paths import pick
 
 _BODY_KEYS = frozenset(("content", "parts", "text", "tool_calls", "function_call", "refusal"))
@@ -47,10 +47,9 @@ def dialogue(messages: list[Any]) -> list[tuple[str, str]]:
     """The role and text of each user or assistant message that has text, in order."""
     said = []
     for message in map(unwrapped, messages):
-        if isinstance(message, dict):
-            role = ROLES.get(str(message.get("role") or message.get("type")).lower())
+        if (role := role_of(message)) in ("user", "assistant"):
             text = text_of(parts_of(message)) or text_of([message.get("refusal")])
-            if role in ("user", "assistant") and text.strip():
+            if text.strip():
                 said.append((role, text))
     return said
 
@@ -72,7 +71,7 @@ class _Reader:
         if not isinstance(message, dict):
             raise self.unknown("is not a message")
         kind = str(message.get("type"))
-        role = ROLES.get(str(message.get("role") or kind).lower())
+        role = role_of(message)
         if _is_call(kind) or _is_result(kind):  # an item of the Responses API
             self.parts([message])
         elif role == "system" or kind in _SILENT:

@@ -36,6 +36,11 @@ def fold(text: str) -> str:
     return re.sub(r"\w+", _in_one_script, text) if _has_greek_or_cyrillic(text) else text
 
 
+def as_prose(text: str) -> str:
+    """Without Markdown's emphasis, and on one line: a phrase may be broken anywhere."""
+    return " ".join(text.replace("*", "").replace("`", "").replace("__", "").split())
+
+
 def visible(text: str) -> str:
     return text if text.isascii() else _invisible().sub("", text)
 

@@ -32,6 +32,13 @@ def unwrapped(message: Any) -> Any:
     return message
 
 
+def role_of(message: Any) -> str | None:
+    """`user`, `assistant`, `tool` or `system`; None for what is no message."""
+    if not isinstance(message := unwrapped(message), dict):
+        return None
+    return ROLES.get(str(message.get("role") or message.get("type")).lower())
+
+
 def parts_of(message: dict[str, Any]) -> list[Any]:
     body = pick(message, "parts", "content", "text")
     return [] if body is None else items_of(body)

@@ -53,15 +53,23 @@ class PointGuard:
 
     def __init__(self) -> None:
         self._pointed = self._padded = self._whole = self._comma = ""
+        self._has_decimals = False
+
+    @property
+    def doubt(self) -> str:
+        """A cell such as 9.400, if no other shows that points mark decimals."""
+        return "" if self._has_decimals else self._padded
 
     def see(self, cell: str) -> None:
         """Raises `ValueError` once the column shows that its points may mark thousands."""
         if _DOT_BEFORE_THREE.fullmatch(cell := cell.strip()):
             self._pointed, self._padded = cell, cell if cell.endswith("0") else self._padded
         elif cell.isdecimal():
-            self._whole = cell if cell.strip("0") else self._whole
+            self._whole = cell if len(cell) <= 3 and cell.strip("0") else self._whole
         elif _DECIMAL_COMMA.fullmatch(cell) or _GROUPED_BY_DOTS.fullmatch(cell):
             self._comma = cell
+        elif "." in cell:
+            self._has_decimals = True
         # Whatever writes 9.4 as 9.400 writes 850 as 850.000.
         for unclear, other in ((self._pointed, self._comma), (self._padded, self._whole)):
             if unclear and other:

@@ -12,15 +12,19 @@ from shipworthy.formats.folding import fold
 _LONGEST = 1000
 """Characters in one number."""
 _WORDS = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9}
-_WORDS |= {"trillion": 12, "mn": 6, "mio": 6, "bn": 9, "mrd": 9}
-_SIGNS = {"k": 3, "m": 6, "b": 9, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
+_WORDS |= {"trillion": 12, "mn": 6, "mio": 6, "bn": 9, "mrd": 9, "tn": 12, "millionen": 6}
+_WORDS |= {"millone": 6, "millón": 6, "milliard": 9, "milliarde": 9, "milliarden": 9}
+_SIGNS = {"k": 3, "m": 6, "b": 9, "t": 12, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
 _SCALES = _WORDS | _SIGNS
-_SCALE_WORD = rf"(?: [ -]? (?i: {'|'.join(_WORDS)} ) s?\b | [kKMB]\b | [百千万萬亿億] )"
+_SCALE_WORD = rf"""(?: [ -]? (?i: {"|".join(_WORDS)} ) s?\b | [kKMB]\b
+                     | [百万萬亿億] | 千(?![米克瓦卡焦赫伏]) )"""
 _CURRENCY = r"(?: [A-Z]{0,2} [$¢£¥\u20a0-\u20cf] | \b[A-Z]{3} | \bRs\.? ) \ ?"
 _NUMBER = rf"""(?x)
-    (?P<minus> (?<![A-Za-z0-9)%]) [-—] \** | (?<!\d\ ) \b (?i: minus|negative ) \  )?
-    (?P<currency> {_CURRENCY} (?P<owed> (?<![A-Z]) - )? | (?<![A-Za-z_^\d]) (?<!\^-) )
-    (?: (?P<odd> [√∛] \ ? \(? [\d.]*\d \)? | \d+ (?: \.\d+ )? \ ? (?: π | [√∛] \ ? \(? \d+ \)? )
+    (?P<minus> (?: (?<![A-Za-z0-9)%]) - | (?<!\S) — | (?<=[=({{]\ ) -\  | (?<=[=({{]) -\  ) \**
+              | (?<!\d\ ) \b (?i: minus|negative ) \  )?
+    (?P<currency> {_CURRENCY} (?P<owed> (?<![A-Z]) - )? | (?<![A-Za-z^\d]) (?<!\^-|[A-Za-z\d]_) )
+    (?: (?P<odd> π (?=\ ?/) | [√∛] \ ? \(? [\d.]*\d \)?
+               | \d+ (?: \.\d+ )? \ ? (?: π | [√∛] \ ? \(? \d+ \)? )
                | \d+ (?: :\d+ )+ | \d+ (?: /\d+ ){{2,}} | \d{{4}}-\d\d-\d\d )
         (?: \ ?/\ ? \d+ )?
       | (?: (?P<whole> \d+ ) \  (?= \d\d?/\d{{1,2}} (?!\d) ) )?
@@ -29,7 +33,7 @@ _NUMBER = rf"""(?x)
         (?: (?: [eE] | \ ?[x×*·⋅]\ ? 10\^ ) (?P<exponent> [-+]?\d+ ) (?!\w)
           | \^ (?P<power> [-+]?\d+ (?: \.\d+ )? | [\w(] [\w/]* \)? )
           | \ ?/\ ? (?P<divisor> \d+ (?: [.,]\d+ )* | [π√] \d* ) )?
-        (?P<scale> {_SCALE_WORD}+ | (?P<letter> [mb]\b ) )? )
+        (?P<scale> {_SCALE_WORD}+ | (?P<letter> \ ?[mbKMBT]\b ) )? )
 """
 _PLAIN = (
     (r"\d+(\.\d+)?|\.\d+", "", "."),
@@ -44,7 +48,12 @@ _REWRITES = (
     (r"\\[,;: ]", " "),
     (r"\\(?:text|mathrm|textbf|mathbf|boxed)\{([^{}]*)\}", r"\1"),
     (r"\\times|\\cdot", "×"),
+    (r"\\[()]|(?<=\d)(\*\*|\$)(?= [A-Za-z])", ""),
+    (r"[\d.]{0,20}\\(overline|bar)\{?\d+\}?", "√0"),
+    (r"-\((\\[dtc]?frac[^()]*)\)", r"-\1"),
+    (r"  +", " "),
     (r"\\pi", "π"),
+    (r"\^\{?(\\circ|\\prime|o\b|st|nd|rd|th)\}?", "°"),
     (r"\\sqrt(?:\[\d+\])?\{([^{}]*)\}|\\?sqrt\(?(\d+)\)?", r"√\1\2"),
     (r"\^[{(]([-+]?\w+)[})]", r"^\1"),
     (r"\^\{([^{}]*)\}", r"^(\1)"),
@@ -91,6 +100,25 @@ def numerals_in(text: str, decimal_comma: bool = False) -> list[Numeral]:
         if found := [p for p in pieces(reading, decimal_comma) if isinstance(p, Numeral)]:
             return found
     return []
+
+
+def with_whole_numbers(phrase: str, is_float: bool) -> re.Pattern[str] | None:
+    """Finds a folded phrase where the numbers at its ends are no parts of others, if it has any."""
+    opens = re.match(r"[$£€¥]?\d", phrase)
+    closes = re.search(r"(?<![^\W\d])(?<!\d)\d+\Z", phrase)
+    if not (opens or closes):
+        return None
+    before = after = ""
+    if opens:
+        before = (
+            r"(?<!\d)(?<![\d\s]\.)(?<!^\.)(?<!\d[,/'])(?<!\d (?=\d{3}(?!\d)))(?<!(?<![\w)%])-)0*"
+        )
+    if closes and re.search(r"\.\d+\Z", phrase):  # 3.12 is in version 3.12.1
+        after = "0*" * is_float + r"(?!\d)"  # and 19.9 is 19.90, unless it was typed as text
+    elif closes:
+        after = r"(?:[.,]00?)?(?![\d²³¹⁰⁴-⁹¼-¾]|[.,/']\d| \d{3}(?!\d))"
+    scale = rf"(?!(?x:{_SCALE_WORD}))" if closes else ""
+    return re.compile(before + re.escape(phrase) + after + scale)
 
 
 def _plain_notation(text: str, decimal_comma: bool) -> str:

@@ -4,6 +4,11 @@ import re
 from collections.abc import Iterator
 
 _has_tag = re.compile(r"</?think(?:ing)?>", re.IGNORECASE).search
+_OTHER_TAG = re.compile(
+    r"<(/?)(?:thought|seed:think)>|\[(/?)THINK\]|◁(/?)think▷"
+    r"|<\|channel\|>analysis<\|message\|>|(<\|channel\|>final)<\|message\|>"
+)
+"""As Gemini, Seed, Magistral, Kimi and gpt-oss write it."""
 _TAG_OR_QUOTATION = re.compile(
     r"""(?s:```.*?```)|`[^`\n]*`|(?<!\\)"(?:[^"\\\n]|\\.)*+"|<(/?)(think(?:ing)?)>""", re.IGNORECASE
 )
@@ -18,8 +23,9 @@ def without_reasoning(text: str) -> tuple[str, int]:
     Reasoning may lack its opening tag, which a chat template put in the prompt, or be cut off. A
     tag that is quoted, in code or a word of a sentence belongs to the answer.
     """
+    given, text = text, _OTHER_TAG.sub(_as_think, text)
     if not _has_tag(text):
-        return text, 0
+        return given, 0
     pieces, position, begins = list[str](), 0, None
     for start, end in [*_reasoning(text), (len(text), len(text))]:
         piece = text[position:start]
@@ -28,8 +34,12 @@ def without_reasoning(text: str) -> tuple[str, int]:
         pieces.append(piece)
         position = end
     if len(pieces) == 1:
-        return text, 0
+        return given, 0
     return "".join(pieces).strip(), begins or 0
+
+
+def _as_think(tag: re.Match[str]) -> str:
+    return "</think>" if any(tag.groups()) else "<think>"
 
 
 def _reasoning(text: str) -> Iterator[tuple[int, int]]:

@@ -1,9 +1,8 @@
 """Turns a loosely filled reply, or a recorded row, into exactly the types of `Reply`."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping
-from datetime import date, time
-from decimal import Decimal
 from enum import Enum
 from math import inf
 from typing import Any
@@ -40,7 +39,7 @@ _SDKS = frozenset(
     )
 )
 """Their objects hold the answer beside prompts and history. A team's own classes are data."""
-_PLAIN = (str, int, float, Mapping, list, tuple, set, frozenset, Enum, Decimal, date, time)
+_PLAIN = (str, int, float, Mapping, list, tuple, set, frozenset, Enum)
 _opens_json = re.compile(r"""[\[{]\s*["'{\[\]}]""").match
 
 
@@ -97,8 +96,8 @@ def too_large() -> Unavailable:
 
 def _complete_from_messages(reply: Reply, messages: list[Any]) -> None:
     said = dialogue(messages)
-    # A given output stands for the last turn, whose messages may hold a draft that nobody saw.
-    while reply.output is not None and said and said[-1][0] == "assistant":
+    # A given output stands for the last message, which may be a draft that nobody saw.
+    if reply.output is not None and said and said[-1][0] == "assistant":
         said.pop()
     if reply.tool_calls is None or reply.output is None:
         conversation = read_messages(messages)
@@ -146,8 +145,11 @@ def _output(output: Any) -> Any:
 def _is_data(value: Any) -> bool:
     if value is None or isinstance(value, _PLAIN):
         return True
-    if type(value).__module__.partition(".")[0] in _SDKS:
+    if (package := type(value).__module__.partition(".")[0]) in _SDKS:
         return False
+    if package in sys.stdlib_module_names:  # a date, a path or a UUID has a text of its own
+        has_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+        return has_text and not isinstance(value, BaseException)
     marks = ("model_dump", "tolist", "__dataclass_fields__", "__struct_fields__", "__attrs_attrs__")
     return any(hasattr(value, mark) for mark in marks)
 

@@ -15,6 +15,7 @@ from shipworthy.formats.paths import matcher, root_of
 from shipworthy.formats.records import Format, read_records
 from shipworthy.formats.tables import is_sheet
 from shipworthy.formats.templates import names_in
+from shipworthy.formats.text import open_text
 
 Fields = Annotated[
     dict[str, Any] | None, doc("Field to column, path or template: `{input: Question}`.")
@@ -105,6 +106,12 @@ class _Reader:
                 yield place, row
         except FieldError as error:
             raise InputError(Problem(str(error), label, place)) from None
+        for column, guard in (guards or {}).items():
+            # Spreadsheets put semicolons between cells where the comma marks decimals.
+            if guard.doubt and path.suffix.lower() == ".csv" and _has_semicolons(path, label):
+                fix = "Save the column without thousands separators, or the file with commas"
+                message = f"{column}: the point in {guard.doubt} could mark thousands. {fix}"
+                raise InputError(Problem(message, label))
         if place == "":
             raise InputError(Problem("has no rows. Add some, or stop naming the file", label))
 
@@ -152,6 +159,11 @@ class _Reader:
                 origin = min(names_in(origin) - headers or names_in(origin), default=origin)
                 hint = _hint(origin, headers)
                 raise FieldError(f"fields.{name}", f"no row has `{origin}`. {hint}")
+
+
+def _has_semicolons(path: Path, label: str) -> bool:
+    with open_text(path, label) as file:
+        return ";" in file.readline()
 
 
 def _watch(guards: dict[str, PointGuard], column: str, cell: Any) -> None:

@@ -18,8 +18,8 @@ MAX_ALIASED_VALUES = 1_000_000
 
 _TOO_DEEP = f"{TOO_DEEP}, or an alias holds itself"
 
-# Narrower than YAML's own numbers: `007`, `1_000` and `0x1F` are ids more often than not.
-_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
+# Narrower than YAML's own numbers: `007`, `+49`, `1_000` and `0x1F` are ids more often than not.
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)?\.[0-9]+([eE][-+]?[0-9]+)?|[1-9][eE][-+][0-9]+)")
 _PADDED = re.compile(r"-?[0-9]+\.[0-9]+0")
 

@@ -11,7 +11,7 @@ from shipworthy.core.evidence import Sample
 from shipworthy.core.reply import Reply, Usage
 from shipworthy.llm.prices import Prices, alias_of
 
-_is_id = re.compile(r"[\w.:/@+-]{1,100}", re.ASCII).fullmatch
+_is_id = re.compile(r"@?[\w.:/+-]{1,100}(@\d+)?", re.ASCII).fullmatch
 
 
 class ModelNames:

@@ -49,7 +49,10 @@ class HttpTarget(Target, kw_only=True):
     ] = None
     events: Annotated[
         Names | None,
-        doc("The events that carry the output's pieces. Default: all but `ping`, `done`, `end`."),
+        doc(
+            "The events that carry the output's pieces. Default: all but `ping`, `done`, `end`, "
+            "and those named for reasoning, sources, tools or status."
+        ),
     ] = None
     done: Annotated[
         str | None, doc("The name or data of a stream's last event. A stream without it is cut.")

@@ -14,7 +14,7 @@ from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.answers import AnswerReader
-from shipworthy.formats.error_forms import names_an_error
+from shipworthy.formats.events import is_aside, is_error_event
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.paths import pick
 from shipworthy.formats.replies import MAX_REPLY, too_large
@@ -152,8 +152,8 @@ def _text_in(piece: Any, reader: AnswerReader) -> str:
         return piece.decode(errors="replace")
     if isinstance(piece, str | int | float | None):
         return to_text(piece)
-    if names_an_error(pick(piece, "error")):
+    if is_error_event(piece):
         raise ApplicationError(to_text(piece)[:2000], reason="error_event")
     if "output" not in reader.fields and pick(piece, "output") is None:
         raise FieldError("output", "is streamed as objects. Name their text: `fields: {output: X}`")
-    return to_text(reader.found_in(piece).get("output"))
+    return "" if is_aside(piece) else to_text(reader.found_in(piece).get("output"))

@@ -8,14 +8,15 @@ from operator import itemgetter
 from typing import Annotated, Any
 
 from shipworthy.core.case import Case
-from shipworthy.core.encoding import digest
+from shipworthy.core.encoding import digest, to_text
 from shipworthy.core.errors import FieldError, InputError, Problem, Unavailable
 from shipworthy.core.options import Names, doc, listed
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.cases import CASE_COLUMNS, case_from, id_text
+from shipworthy.formats.conversation import dialogue
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.folding import fold
-from shipworthy.formats.json import unpacked
+from shipworthy.formats.json import items_of, unpacked
 from shipworthy.formats.mapping import Row
 from shipworthy.formats.paths import labels
 from shipworthy.formats.replies import REPLY_FIELDS, reply_from
@@ -119,6 +120,12 @@ def _asks_otherwise(row: Row, case: Case | None) -> bool:
     asked, context = row.get("input"), row.get("context")
     if case is None or (asked == case.input and not context and not case.turns):
         return False
+    if "input" not in row and isinstance(case.input, str) and row.get("messages"):
+        said = dialogue(items_of(unpacked(row["messages"])))
+        # The application may have put its own words around the question.
+        questions = [_as_read(text) for role, text in said if role == "user"]
+        if questions and not any(to_text(_as_read(case.input)) in to_text(q) for q in questions):
+            return True
     is_stated = asked not in (None, "") and case.input is not None
     if is_stated and _as_read(asked) not in map(_as_read, (case.input, *case.turns[-1:])):
         return True

@@ -9,6 +9,7 @@ from shipworthy.core.encoding import to_text
 from shipworthy.core.errors import ApplicationError, Unavailable
 from shipworthy.core.reply import Reply
 from shipworthy.formats.answers import AnswerReader
+from shipworthy.formats.events import is_aside, is_error_event
 from shipworthy.formats.json import JsonError, parse_json
 from shipworthy.formats.mapping import Row, put
 from shipworthy.formats.replies import reply_from
@@ -16,7 +17,7 @@ from shipworthy.formats.replies import reply_from
 _SILENT_EVENTS = ("ping", "done", "end")
 _ADDED_UP = ("tool_calls", "retrieved")
 _is_web_page = re.compile(
-    r"(?is)\s*+(?:<\?xml.*?\?>\s*+|<!--.*?-->\s*+){0,3}<(?:!doctype\s+html|html|head|body|title)\b"
+    r"(?is)\s*+(?><\?xml.*?\?>\s*+|<!--.*?-->\s*+)*+<(?:!doctype\s+html|html|head|body|title|meta|script)\b"
 ).match
 
 
@@ -57,16 +58,19 @@ class StreamedReply:
     def add(self, name: str, data: str) -> None:
         reader, value = self._reader, _parsed(data)
         is_object = isinstance(value, dict)
-        if name == "error" or (is_object and (value.get("error") or value.get("type") == "error")):
+        if is_error_event(value, name):
             raise ApplicationError(data[:2000], reason="error_event")
         is_last = reader.done in (name, data)
         self._is_whole |= is_last
         speaks = name in reader.events if reader.events else name not in _SILENT_EVENTS
+        aside = not reader.events and is_aside(value, name)
         if is_object:
             found = reader.answers.found_in(value)
+            if aside:
+                found.pop("output", None)
             self._unread |= "output" not in found
             self._merge(found, speaks)
-        elif speaks and not is_last and data != "[DONE]":
+        elif speaks and not aside and not is_last and data != "[DONE]":
             if reader.answers.maps_answer:
                 self._unread = True
             else:
