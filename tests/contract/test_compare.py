@@ -104,7 +104,7 @@ def test_what_is_stricter_or_the_product_is_no_change(diff, edits):
         ({"gates.cost.stat": "p50"}, "`stat` mean → p50"),
         (
             {"gates.critical": {"where": {"severity": "critical"}, "tier": "advisory"}},
-            "`tier` hard → advisory",
+            "`critical`: `tier` unset → advisory",
         ),
         ({"checks.close.threshold": 0.4}, "Check `close`: `threshold` changed"),
         ({"checks.right.ignore_case": True}, "Check `right`: `ignore_case` changed"),

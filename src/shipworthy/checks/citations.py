@@ -16,7 +16,7 @@ from shipworthy.formats.patterns import compile_pattern, find_all
 
 _LABEL = r"(?i:sources?|src|doc(?:ument)?s?|ref(?:erence)?s?|cit(?:e|ation)|passage|chunk|id|see)"
 _MARKS = r"""(?x)
-    (?! (?<=!) \[ [^\]]* \]\( ) \[ (?!x\]) \^? (?P<square> [^\[\]\n]{1,200} ) \]+
+    (?! (?<=!) \[ [^\]]{0,200} \]\( ) \[ (?!x\]) \^? (?P<square> [^\[\]\n]{1,200} ) \]+
         (?: \( (?P<link> [^()\s]* ) )?
   | [【〔〖⟦] (?P<other> [^【】〔〕〖〗⟦⟧\n]{1,200} ) [】〕〗⟧]
   | <(?:cite|source) (?: > | \ \w+=" ) (?P<tag> [^<>"\[\n]{1,200} ) (?: </ | " )

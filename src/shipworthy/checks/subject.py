@@ -83,9 +83,11 @@ class Subject:
     def answer(self) -> str:
         """The text for a check that looks for the answer. In an object, that could be anywhere."""
         output, data = self._output, self._data if self._data is not _UNPARSED else self.data
-        if type(output) is str and (type(data) is not dict or _BESIDE_AN_ANSWER.isdisjoint(data)):
-            return output
-        if type(output) is str and not _wraps_an_answer(data):
+        if type(output) is str and (
+            type(data) is not dict
+            or _BESIDE_AN_ANSWER.isdisjoint(data)
+            or not _wraps_an_answer(data)
+        ):
             return output
         if self._is_part or not (type(output) is str or isinstance(output, dict | list)):
             return self.text

@@ -63,6 +63,9 @@ _REWRITES = (
     (r"\\[dtc]?frac(?:\{(?:[^{}]|\{[^{}]*\})*\}){2}", "√0"),  # any other is not a plain number
 )
 _RAISED = re.compile(r"[⁺⁻]?[²³¹⁰⁴-⁹]+|(?<=\d)[¼-¾⅐-⅞]|[¼-¾⅐-⅞]")
+_UNSPACED_LIST = re.compile(r", (?<=\d, )\d+,(?=\d\d?\b)")  # 1, 2,3
+_next_digit = re.compile(r"[\d√∛π]").search
+_LONGEST_PREFIX = len("negative US$ -.")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -77,7 +80,10 @@ def pieces(text: str, decimal_comma: bool = False) -> Iterator[str | Numeral]:
     text, end = _plain_notation(text, decimal_comma), 0
     held: Numeral | None = None
     unit = 0
-    for found in _number().finditer(text):
+    # Trying the whole pattern at every letter would take most of the time.
+    while (digit := _next_digit(text, end)) and (
+        found := _number().search(text, max(end, digit.start() - _LONGEST_PREFIX))
+    ):
         between, numeral, scale = text[end : found.start()], _numeral(found), _scale(found)
         end = found.end()
         # As in "3 million 500 thousand" and 1万2000.
@@ -125,12 +131,12 @@ def _plain_notation(text: str, decimal_comma: bool) -> str:
     """LaTeX, raised digits and other scripts' marks, written as `_NUMBER` knows them."""
     if not (text := fold(text)).isascii():
         text = _RAISED.sub(_lowered, text).translate({0x2044: "/", 0x66B: ".", 0x66C: ","})
-    if any(mark in text for mark in ("\\", "{", "^", "**", "sqrt")):
+    if any(mark in text for mark in ("\\", "{,}", "{.}", "^", "**", "sqrt")):
         for pattern, plain in _REWRITES:
             text = re.sub(pattern, plain, text)
     if decimal_comma:
         return text.translate(_SWAP_MARKS)
-    return re.sub(r"(\d, \d+,)(?=\d\d?\b)", r"\1 ", text)  # a list that lacks a space
+    return _UNSPACED_LIST.sub(r"\g<0> ", text)
 
 
 def _lowered(found: re.Match[str]) -> str:
