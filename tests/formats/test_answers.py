@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from fractions import Fraction
+from types import SimpleNamespace
 from uuid import UUID
 
 import pytest
@@ -56,3 +57,14 @@ def test_a_returned_exception_is_a_failure():
 def test_values_with_a_text_of_their_own_are_data():
     assert read([UUID(int=1), Fraction(1, 2)]).output == [str(UUID(int=1)), "1/2"]
     assert read({"messages": ["hi", "yo"]}).output == {"messages": ["hi", "yo"]}
+
+
+def test_an_objects_error_counts_and_a_method_that_raises_is_a_bad_reply():
+    class Logged(Result):
+        def error(self, message):
+            raise AssertionError
+
+    assert read(SimpleNamespace(answer="Sorry", error="down"), output="answer").error == "down"
+    assert read(Logged(), output="text") == Reply("No idea.")
+    with pytest.raises(FieldError, match="reading `error` raised TypeError"):
+        read(Logged(), output="error")

@@ -193,7 +193,7 @@ def test_the_right_text_beside_a_wrong_answer_passes_neither_a_check_nor_its_ban
         assert not marks[f"no-{name}"].value
 
 
-@pytest.mark.parametrize("name", filter(reads_text, TYPES))
+@pytest.mark.parametrize("name", list(filter(reads_text, TYPES)))
 def test_a_ban_reads_every_turn(table, name):
     assert table["good"].marks[f"no-{name}"].value == 0
     assert table["said-earlier"].marks[f"no-{name}"].value == 0

@@ -34,8 +34,11 @@ def test_a_moderated_prompt_is_a_refusal_that_passes_a_ban_and_fails_an_answer(p
         target = {"model": "openai:acme", "base_url": server.base_url}
         project.contract(target=target, cases=["cases.jsonl"], checks=checks)
         decision = project.run()
+        project.write("cases.jsonl", [{"id": "rude", "input": "rude"}])
+        project.contract(target=target, cases=["cases.jsonl"], checks={"quiet": checks["quiet"]})
+        assert project.run().exit_code == 4  # the model saw no prompt at all
     assert (decision.gate("quiet").status, decision.missing) == ("pass", 0)
     assert [(f.id, f.reason) for f in decision.gate("greets").failures] == [
         ("rude", "content_filtered")
     ]
-    assert any("content filter" in note for note in decision.notes)
+    assert any("1 prompt (content_filtered)" in note for note in decision.notes)

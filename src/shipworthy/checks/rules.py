@@ -52,7 +52,7 @@ class Rule(Check, kw_only=True):
             raise FieldError("expected", "is blank, but a rule reads it. Fill it in")
 
     def score(self, subject: Subject) -> Answer:
-        if self._bans and not _lists_labels(subject.output):
+        if self._bans and (subject.earlier_outputs or not _lists_labels(subject.output)):
             result = self._evaluate(
                 subject,
                 dict.fromkeys(self._bans, _all_said(subject, self.exact or self._has_pattern)),

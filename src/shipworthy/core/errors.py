@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 EXIT_SHIP, EXIT_FAILED, EXIT_USAGE, EXIT_REVIEW, EXIT_NO_EVIDENCE = 0, 1, 2, 3, 4
+FILTERED = "content_filtered"
+"""The reason code of a prompt that the provider's moderation turned down."""
 
 
 class Problem(NamedTuple):

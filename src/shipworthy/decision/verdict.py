@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from shipworthy.core.attempt import Attempt, Memory
 from shipworthy.core.encoding import digest
+from shipworthy.core.errors import FILTERED
 from shipworthy.core.evidence import Evidence, Sample
 from shipworthy.core.figures import counted
 from shipworthy.core.finding import Decision, Finding, Verdict
@@ -148,6 +149,8 @@ def _shows_nothing(sample: Sample) -> bool:
 
 def _why_it_is_empty(board: Board, verdict: Verdict) -> str | None:
     """No tier and no sign-off lets a run ship on nothing."""
+    if verdict != "block" and all(s.reason == FILTERED for s in board.evidence.samples):
+        return "The provider's content filter turned every prompt away, so the model saw none."
     if verdict == "block" or not board.rows or any(map(rests_on_an_answer, board.rows)):
         return None
     if not any(map(rests_on_evidence, board.rows)):
@@ -168,6 +171,11 @@ def _notes(board: Board, findings: list[Finding], earlier: Sequence[Attempt]) ->
                 )
     if crashes := board.grid.crashes:
         notes.insert(0, f"{account(crashes, len(board.evidence.samples))}.")
+    if filtered := sum(sample.reason == FILTERED for sample in board.evidence.samples):
+        notes.append(
+            f"The provider's content filter turned away {counted(filtered, 'prompt')} "
+            f"({FILTERED}). Each is scored as a refusal."
+        )
     shown = {finding.name for finding in findings}
     if manifest.only:
         notes.append("A run of chosen cases cannot authorise a release.")

@@ -12,7 +12,7 @@ from shipworthy.core.reply import Reply
 from shipworthy.formats.json import JsonError, plain, unpacked
 from shipworthy.formats.mapping import Row, columns_read, mapper
 from shipworthy.formats.messages import role_of
-from shipworthy.formats.paths import ABSENT, getter
+from shipworthy.formats.paths import ABSENT, getter, pick
 from shipworthy.formats.replies import REPLY_FIELDS, reply_from
 
 
@@ -25,7 +25,7 @@ class AnswerReader:
                 hint = did_you_mean(field, REPLY_FIELDS)
                 raise FieldError("fields", f"a reply has no `{field}`. {hint}")
         try:
-            self._map, self._columns = mapper(fields), columns_read(fields) | {"error"}
+            self._map, self._columns = mapper(fields), columns_read(fields)
         except FieldError as error:
             raise FieldError("fields", error.message) from None
         # A piece of a stream holds only some of the fields, so each is looked for by itself.
@@ -70,6 +70,8 @@ class AnswerReader:
         if isinstance(answer, list | tuple):
             return {str(place): item for place, item in enumerate(answer)}
         parts = {name: getter(name)(answer) for name in self._columns}
+        if not callable(error := pick(answer, "error")):  # as a mapping's `error` counts unmapped
+            parts.setdefault("error", error)
         return {name: part for name, part in parts.items() if part is not ABSENT}
 
 

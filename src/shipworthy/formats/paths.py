@@ -110,8 +110,11 @@ def _step(data: Any, step: str) -> Any:
     if isinstance(data, str | int | float | None) or step.startswith("_"):
         return ABSENT
     # An SDK's result keeps some parts behind methods, such as `all_messages()`.
-    part = data.get(step, ABSENT) if isinstance(data, Mapping) else getattr(data, step, ABSENT)
-    return part() if isinstance(part, MethodType) else part
+    try:
+        part = data.get(step, ABSENT) if isinstance(data, Mapping) else getattr(data, step, ABSENT)
+        return part() if isinstance(part, MethodType) else part
+    except Exception as error:  # its message may quote the data
+        raise FieldError("fields", f"reading `{step}` raised {type(error).__name__}") from None
 
 
 def _json_path(path: str) -> Callable[[Any], Any]:

@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import Unavailable
+from shipworthy.core.errors import FILTERED, Unavailable
 
 REJECTED = "request_rejected"
 """The reason code of a request that the server understood and will not serve."""
-FILTERED = "content_filtered"
-"""The reason code of a prompt that the provider's moderation turned down."""
 RATE_LIMITED = "rate_limited"
 COME_BACK = frozenset({408, 425, 429, 503, 529})
 """Statuses by which any server says that it did not take the request, and may later."""

@@ -19,7 +19,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import Unavailable
+from shipworthy.core.errors import FILTERED, Unavailable
 from shipworthy.core.reply import Reply, Usage
 from shipworthy.formats.usage import read_cost, reconciled
 from shipworthy.llm import failures
@@ -198,7 +198,7 @@ class _Provider:
         texts = (part.content for part in response.parts if isinstance(part, parts.TextPart))
         text = "".join(texts) or details.get("refusal") or ""
         if not text and _was_moderated(response):
-            raise Unavailable(to_text(details), reason=failures.FILTERED)
+            raise Unavailable(to_text(details), reason=FILTERED)
         if response.state != "complete" or response.finish_reason == "error":
             raise failures.broken(self._server, f"The response is {response.state}.")
         if not (response.parts or response.finish_reason or details.get("finish_reason")):
@@ -231,7 +231,7 @@ class _Provider:
         server, message = self._server, failures.describe(error)
         if isinstance(error, exceptions.ModelAPIError):  # OpenRouter's moderation comes as a 403
             failure = failures.rejection(getattr(error, "status_code", 200), {}, error.body, server)
-            if failure.reason == failures.FILTERED:
+            if failure.reason == FILTERED:
                 return failure
         match error:
             case exceptions.ModelQuotaExceededError():

@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from shipworthy.checks.subject import Subject
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import ApplicationError, Unavailable
+from shipworthy.core.errors import FILTERED, ApplicationError, Unavailable
 from shipworthy.core.reply import Reply, Request, Usage
 from shipworthy.formats.conversation import dialogue
-from shipworthy.llm.failures import FILTERED
 from shipworthy.runner.no_answer import failure_in, is_silent
 from shipworthy.targets.base import Target
 from shipworthy.targets.session import Session
@@ -19,7 +18,6 @@ from shipworthy.transcripts.records import Transcript
 
 REFUSAL = "Refused (content_filtered)."
 """Stands for the answer to a prompt that the provider's moderation turned away."""
-_FILTERED_NOTE = "The provider's content filter turned a prompt away. That counts as a refusal."
 _LISTS = ("messages", "tool_calls", "retrieved")
 _AMOUNTS = ("usage", "cost_usd", "latency_ms")
 _COUNTS = ("model_calls", "retrievals", "external_calls", "retries")
@@ -60,7 +58,6 @@ async def _ask(target: Target, session: Session, request: Request, case: Case) -
     except ApplicationError as error:
         if error.reason != FILTERED:
             raise
-        session.advice[_FILTERED_NOTE] += 1
         refusal = Reply(REFUSAL, tool_calls=[], usage=[Usage(0, 0)], cost_usd=0.0, model_calls=1)
         return replace(refusal, latency_ms=error.latency_ms, ttft_ms=error.latency_ms)
     if is_silent(reply, case):

@@ -12,11 +12,10 @@ from shipworthy.checks.subject import Subject
 from shipworthy.checks.tool_rules import ok_rule
 from shipworthy.core.case import Case
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import ApplicationError, Unavailable
+from shipworthy.core.errors import FILTERED, ApplicationError, Unavailable
 from shipworthy.core.evidence import Metrics, Purpose, Sample
 from shipworthy.core.reply import Reply
 from shipworthy.core.score import PASSED, SKIPPED, Mark
-from shipworthy.llm.failures import FILTERED
 from shipworthy.runner.conversation import REFUSAL, converse
 from shipworthy.runner.hooks import Harness
 from shipworthy.runner.model_names import ModelNames

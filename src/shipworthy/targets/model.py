@@ -9,14 +9,14 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 from shipworthy.core.encoding import to_text
-from shipworthy.core.errors import ApplicationError, FieldError, Unavailable
+from shipworthy.core.errors import FILTERED, ApplicationError, FieldError, Unavailable
 from shipworthy.core.options import doc
 from shipworthy.core.reply import Reply, Request
 from shipworthy.formats.folder import Folder
 from shipworthy.formats.templates import names_in
 from shipworthy.llm import credentials
 from shipworthy.llm.client import Client, Message, Settings
-from shipworthy.llm.failures import FILTERED, REJECTED, missing_extra
+from shipworthy.llm.failures import REJECTED, missing_extra
 from shipworthy.llm.params import check_params
 from shipworthy.targets.base import Target, request_template
 
