@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.ci import commenting, on_pull_request
 
 MARKER = "zq7canary"
@@ -164,6 +166,54 @@ def test_only_what_the_users_code_spells_out_is_public(project):
     public = result.out + result.err + "".join(path.read_text() for path in files)
     assert "canary" not in public
     assert all(text in public for text in ("too_short", "search_away", "Start the search."))
+
+
+KEEPS_A_REPLY = """
+    import memory
+    from memory import IMPORTED, LOG
+    from shipworthy import Score, Unavailable
+
+    LAST, ADVICE = "", {"away": "Start the search."}
+
+    class State:
+        last = ""
+        FIXED = "in_a_class"
+
+    def answer(secret):
+        global LAST
+        LAST = LOG[secret] = State.last = memory.last = secret
+        if secret.endswith("down"):
+            raise Unavailable(reason=KEPT, advice=KEPT)
+        if secret.endswith("away"):
+            raise Unavailable(reason=IMPORTED, advice=ADVICE["away"])
+        return secret
+
+    def echoes(output):
+        secret = output
+        return Score(0, KEPT)
+
+    def of_a_class(output):
+        return Score(0, State.FIXED)
+
+    def of_a_module(output):
+        return Score(0, memory.DOTTED)
+"""
+
+
+@pytest.mark.parametrize("kept", ["LAST", "LOG[secret]", "State.last", "memory.last"])
+def test_a_reply_kept_in_a_variable_is_no_constant(project, kept):
+    project.write("memory.py", "IMPORTED, DOTTED, LOG, last = 'from_afar', 'by_a_dot', {}, ''")
+    project.write("app.py", KEEPS_A_REPLY.replace("KEPT", kept))
+    inputs = ("canary_hunter2", "canary_down", "canary_away")
+    project.write("cases.jsonl", [{"id": f"c{n}", "input": text} for n, text in enumerate(inputs)])
+    names = ("echoes", "of_a_class", "of_a_module")
+    checks = {name: {"type": "python", "function": f"app:{name}"} for name in names}
+    project.contract(target={"python": "app:answer"}, cases="cases.jsonl", checks=checks)
+    result = project.cli("run", "--output=json=out.json")
+    public = result.out + result.err + (project.root / "out.json").read_text()
+    assert "canary" not in public
+    constants = ("from_afar", "by_a_dot", "in_a_class", "Start the search.")
+    assert [text for text in constants if text not in public] == []
 
 
 def test_a_model_is_named_only_if_the_contract_or_the_price_table_knows_it(project):

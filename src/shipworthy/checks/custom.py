@@ -14,7 +14,7 @@ from shipworthy.core.errors import FieldError, Unavailable, did_you_mean
 from shipworthy.core.options import doc
 from shipworthy.core.policy import Scale
 from shipworthy.targets import usercode
-from shipworthy.targets.literals import literals
+from shipworthy.targets.literals import Literals, literals
 from shipworthy.targets.session import Session
 
 Reader = Callable[[Subject], Any]
@@ -24,7 +24,7 @@ _CASE_FIELD = re.compile(r"""\bcase(?:\.metadata)?(?:\.get\(["']|\[["']|\.)(\w+)
 class _Bound(NamedTuple):
     function: Callable[..., Any]
     readers: list[tuple[Parameter, Reader]]
-    literals: frozenset[str]
+    literals: Literals
 
 
 class Python(Check, kw_only=True):
