@@ -70,4 +70,5 @@ def test_what_stands_beside_a_number_is_not_part_of_it():
 
 def test_neighbours_stay_apart():
     assert values("10-15, 10 minus 7, 3 books") == [10, 15, 10, 7, 3]
+    assert values("1 millón, 2 millones") == [1_000_000, 2_000_000]
     assert values("2 million in 2024, or 5 more") == [2_000_000, 2024, 5]

@@ -184,7 +184,7 @@ def _scale(found: re.Match[str]) -> int:
     """The power of ten that follows a number. $5m is five million, and 5m is a length."""
     if not found["scale"] or (found["letter"] and not found["currency"]):
         return 0
-    names = re.findall(r"[a-z]+|[^ -]", found["scale"].lower())
+    names = re.findall(r"[a-zó]+|[^ -]", found["scale"].lower())
     return sum(_SCALES.get(name.removesuffix("s"), 0) for name in names)
 
 
