@@ -143,6 +143,7 @@ def test_a_blank_expected_is_refused_unless_the_rule_allows_it():
     "expr",
     [
         "'hunter2' not in output",
+        "output.count('hunter2') == 0",
         "not any(word in output.lower() for word in ['hunter2', 'ssn'])",
         "len(input) > 0 and not matches('hunter\\d', output)",
     ],

@@ -93,6 +93,13 @@ def _matches_as_read(pattern: str, text: str) -> bool:
     return _matches(pattern, text) or finds_folded(pattern, text)
 
 
+def _count_as_read(whole: Any, part: Any, start: int = 0, end: int | None = None) -> int:
+    found: int = (searched := whole[start:end]).count(part)
+    if isinstance(part, str) and has_words(part):
+        return max(found, int(fold_data(searched).count(fold(part))))
+    return found
+
+
 _is_in, _equals = _as_read(lambda part, whole: part in whole), _as_read(operator.eq)
 _starts = _as_read(lambda part, text: text.startswith(part))
 _ends = _as_read(lambda part, text: text.endswith(part))
@@ -104,6 +111,7 @@ FOLDED_OPERATORS = {
 }
 FOLDED_FUNCTIONS: dict[str, Callable[..., Any]] = {"matches": _matches_as_read}
 FOLDED_METHODS: dict[str, Callable[..., Any]] = {
+    "count": _count_as_read,
     "startswith": lambda text, part, start=0, end=None: _starts(part, text[start:end]),
     "endswith": lambda text, part, start=0, end=None: _ends(part, text[start:end]),
 }
