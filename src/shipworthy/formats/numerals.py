@@ -62,7 +62,7 @@ _REWRITES = (
     (r"\\[dtc]?frac(?:\{ ?(-?[\d.,]+) ?\}|(\d))(?:\{ ?([\d.,]+) ?\}|(\d))", r"\1\2/\3\4"),
     (r"\\[dtc]?frac(?:\{(?:[^{}]|\{[^{}]*\})*\}){2}", "√0"),  # any other is not a plain number
 )
-_RAISED = re.compile(r"[⁺⁻]?[²³¹⁰⁴-⁹]+|(?<=\d)[¼-¾⅐-⅞]|[¼-¾⅐-⅞]")
+_RAISED = re.compile(r"[⁺⁻]?[²³¹⁰⁴-⁹]+|[¼-¾⅐-⅞]")
 _UNSPACED_LIST = re.compile(r", (?<=\d, )\d+,(?=\d\d?\b)")  # 1, 2,3
 _next_digit = re.compile(r"[\d√∛π]").search
 _LONGEST_PREFIX = len("negative US$ -.")
@@ -143,7 +143,7 @@ def _lowered(found: re.Match[str]) -> str:
     text = fold(normalize("NFKC", found[0]))
     if "⁄" not in text:
         return f"^{text}"
-    return f" {text}" if found.string[: found.start()][-1:].isdecimal() else text
+    return f" {text}" if found.string[found.start() - 1 : found.start()].isdecimal() else text
 
 
 def _numeral(found: re.Match[str]) -> Numeral:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from shipworthy.contract.contract import Contract
 from shipworthy.contract.load import contract_file, load_contract, read_document
 from shipworthy.core.errors import InputError
 from shipworthy.core.options import listed
+from shipworthy.formats.json import texts_in
 from shipworthy.hosts import ci
 from shipworthy.hosts.base import BaseCommit, is_record
 from shipworthy.hosts.git import Repository
@@ -125,18 +126,10 @@ class _Change:
 
     def _no_longer_matched(self, contract: Contract) -> Iterator[str]:
         """A deleted file is not among those that a glob names now."""
-        for text in _texts(contract.document.data) if self.deleted else ():
+        for text in texts_in(contract.document.data) if self.deleted else ():
             if set(text) & set("*?[") and "\0" not in text:
                 pattern = self.repository.name_of(contract.root / text).replace("**/", "*")
                 yield from (name for name in self.deleted if fnmatchcase(name, pattern))
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
 
 
 def _stages(path: Path) -> list[str]:
