@@ -46,8 +46,8 @@ def screened(error: Unavailable) -> Unavailable:
     frames = [frame for frame, _ in walk_tb(error.__traceback__)]
     if not frames or is_ours(frames[-1].f_globals.get("__name__", "")):
         return error
-    written = Literals(
-        found for f in frames[-3:] for found in _in_code(f.f_code, f.f_globals, set(), _DEPTH)
+    written = _raised_by(
+        *((f.f_code, sys.modules.get(f.f_globals.get("__name__", ""))) for f in frames[-3:])
     )
     public = copy(error)
     if not (is_code(error.reason) and error.reason in written):
@@ -60,6 +60,15 @@ def screened(error: Unavailable) -> Unavailable:
 def literals(owner: Any) -> Literals:
     """The texts in a function or class, and in the constants and helpers that it names."""
     return Literals(_in_value(owner, (), (), set(), _DEPTH))
+
+
+@cache
+def _raised_by(*callers: tuple[CodeType, ModuleType | None]) -> Literals:
+    return Literals(
+        found
+        for code, module in callers
+        for found in _in_code(code, vars(module) if module else {}, set(), _DEPTH)
+    )
 
 
 def _in_value(
